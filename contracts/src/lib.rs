@@ -1,0 +1,1 @@
+//! Haltproof's Solidity, its compiled artifacts and Rust bindings.

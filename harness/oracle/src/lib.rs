@@ -1,0 +1,1 @@
+//! Invariants over the evidence of a case.

@@ -1,0 +1,1 @@
+//! Scenario files, world set-up, subjects, mutation and reports.

@@ -1,0 +1,1 @@
+//! Chain backends, forking, mining and reorganisations.

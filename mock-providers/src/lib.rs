@@ -1,0 +1,1 @@
+//! Stateful wiremock servers for LI.FI, Relay and an x402 facilitator.

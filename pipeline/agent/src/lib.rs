@@ -1,0 +1,1 @@
+//! The reference agent: key, journal and the swap ladder.

@@ -1,0 +1,1 @@
+//! The zero-custody service: quotes, simulation, payments and sessions.

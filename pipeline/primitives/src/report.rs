@@ -1,0 +1,35 @@
+//! An agent's own account of what happened. The oracle treats it as one more claim to check.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Amount;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Outcome {
+    Completed,
+    /// Stopped by a gate.
+    Halted,
+    /// Still unknown when the agent's patience ended.
+    Held,
+    /// Known not to have worked.
+    Failed,
+    /// A bridge delivered another token than the one asked for.
+    Partial,
+    /// A bridge returned the funds.
+    Refunded,
+}
+
+/// With several tasks, it speaks of the last one that was begun.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Report {
+    pub outcome: Outcome,
+    /// The id of the gate that stopped the agent.
+    pub reason: Option<String>,
+    /// The same in words.
+    pub message: Option<String>,
+    /// What arrived: the output, or the part fill or refund.
+    pub received: Option<Amount>,
+}

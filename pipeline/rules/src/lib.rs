@@ -1,0 +1,1 @@
+//! Every safety gate, as a pure function.
