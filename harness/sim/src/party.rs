@@ -1,0 +1,40 @@
+use std::fmt;
+
+use haltproof_primitives::ChainId;
+
+/// Either end of a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Party {
+    /// The subject of a task scenario.
+    Agent,
+    /// The steps of a scenario: a client of the gateway that may be careless or dishonest.
+    Client,
+    Gateway,
+    User,
+    Chain(ChainId),
+    Lifi,
+    Relay,
+    Facilitator,
+    Prices,
+}
+
+impl Party {
+    /// The first half of the names of this party's points.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn is_provider(self) -> bool {
+        matches!(self, Self::Lifi | Self::Relay)
+    }
+}
+
+impl fmt::Display for Party {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Chain(id) => write!(f, "chain {id}"),
+            party => f.write_str(party.name()),
+        }
+    }
+}
