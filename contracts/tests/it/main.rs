@@ -1,0 +1,2 @@
+mod artifacts;
+mod signatures;
