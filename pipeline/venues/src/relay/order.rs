@@ -86,14 +86,14 @@ pub(super) fn bind(decoded: &mut Decoded, offer: &Offer, deposit: &Deposited) {
     decoded.recipient = evm_address(&output.recipient);
     decoded.amount_out_min = Some(Amount(output.minimumAmount));
 
-    let at_origin = refunds.iter().find(|refund| refund.chainId == input.chainId).map(|refund| &refund.recipient);
-    decoded.refund_to = at_origin.and_then(evm_address);
-    let stray = |refund: &InputRefund| Some(&refund.recipient) != at_origin && refund.recipient != output.recipient;
+    let at_origin = refunds.iter().find(|refund| refund.chainId == input.chainId);
+    decoded.refund_to = at_origin.and_then(|refund| evm_address(&refund.recipient));
+    let parties = [decoded.refund_to, decoded.recipient, Some(offer.stated.wallet)];
+    let stray = |refund: &InputRefund| evm_address(&refund.recipient).is_none_or(|to| !parties.contains(&Some(to)));
     decoded.flag(refunds.iter().any(stray), Contradiction::StrayRefund);
 
     let fees: Option<Vec<_>> = order.fees.iter().map(Fee::payout).collect();
-    let readable = decoded.buy.and(decoded.recipient).is_some() && at_origin.is_some() == decoded.refund_to.is_some();
-    decoded.flag(!readable || fees.is_none(), Contradiction::ForeignAddress);
+    decoded.flag(decoded.buy.and(decoded.recipient).is_none() || fees.is_none(), Contradiction::ForeignAddress);
     decoded.fees.extend(fees.into_iter().flatten());
 }
 

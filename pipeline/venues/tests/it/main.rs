@@ -1,0 +1,7 @@
+mod chain;
+mod lifi;
+mod prices;
+mod properties;
+mod relay;
+mod support;
+mod x402;
