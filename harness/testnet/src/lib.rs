@@ -1,1 +1,20 @@
 //! Chain backends, forking, mining and reorganisations.
+//!
+//! A [`Testnet`] starts [`Chain`]s. A chain owns time, the mempool and the faults, and has a node execute its blocks:
+//! a forked Anvil, or revm in this process. `docs/chains.md` describes what subjects see.
+
+mod chain;
+mod error;
+mod node;
+mod rpc;
+mod testnet;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+pub use chain::{Chain, Mined};
+pub use error::{CallError, NodeError, RpcError};
+use haltproof_primitives::ChainId;
+pub use testnet::{Backend, Testnet};
+
+/// The chains of one worker.
+pub type Chains = BTreeMap<ChainId, Arc<Chain>>;

@@ -1,0 +1,15 @@
+//! Tests through the public interface. The Anvil ones need an Anvil, which is installed if there is none.
+
+/// Makes a test for each backend out of each `async fn name(Backend)`.
+macro_rules! on_both_backends {
+    ($($name:ident),* $(,)?) => {
+        mod anvil {
+            $(#[tokio::test] async fn $name() { super::$name(haltproof_testnet::Backend::Anvil).await })*
+        }
+    };
+}
+
+mod blocks;
+mod faults;
+mod rig;
+mod serving;
