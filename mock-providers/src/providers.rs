@@ -1,0 +1,87 @@
+//! The harness's handle on the mocks.
+
+use std::sync::Arc;
+
+use crate::{
+    BridgeScript, Delivery, Error, Setting,
+    case::{Case, Stage},
+    facilitator, lifi, prices, relay,
+    server::Server,
+    solver::{self, Until},
+};
+
+/// Four servers on loopback, kept for the life of a worker.
+///
+/// Requests are answered on the runtime that called [`start`](Self::start), so that runtime must be free to run tasks
+/// while one is awaited. Every method but the URLs needs a case: call [`begin`](Self::begin) first.
+pub struct Providers {
+    stage: Stage,
+    lifi: Server,
+    relay: Server,
+    facilitator: Server,
+    prices: Server,
+}
+
+impl Providers {
+    pub async fn start() -> Self {
+        let stage = Stage::default();
+        Self {
+            lifi: Server::start(lifi::API, &stage).await,
+            relay: Server::start(relay::API, &stage).await,
+            facilitator: Server::start(facilitator::API, &stage).await,
+            prices: Server::start(prices::API, &stage).await,
+            stage,
+        }
+    }
+
+    /// Starts a case, and forgets everything about the one before.
+    pub fn begin(&self, setting: Setting) {
+        self.stage.begin(setting);
+        [&self.lifi, &self.relay, &self.facilitator, &self.prices].into_iter().for_each(Server::forget_requests);
+    }
+
+    pub fn lifi_url(&self) -> String {
+        format!("{}/v1", self.lifi.url)
+    }
+
+    pub fn relay_url(&self) -> String {
+        self.relay.url.clone()
+    }
+
+    pub fn facilitator_url(&self) -> String {
+        self.facilitator.url.clone()
+    }
+
+    pub fn prices_url(&self) -> String {
+        self.prices.url.clone()
+    }
+
+    /// Ends the bridge orders whose time has come. It does nothing in a case that has quoted no bridge.
+    pub async fn catch_up(&self) -> Result<(), Error> {
+        solver::settle(&self.case(), Until::Now).await
+    }
+
+    /// Ends every open bridge order, due or not.
+    pub async fn settle_all(&self) -> Result<(), Error> {
+        solver::settle(&self.case(), Until::TheEnd).await
+    }
+
+    /// Decides how bridge orders end for the rest of the case, those already open included.
+    pub fn script_bridge(&self, script: BridgeScript) {
+        self.case().solver.set_script(script);
+    }
+
+    /// What the solver has paid out, oldest first.
+    pub fn deliveries(&self) -> Vec<Delivery> {
+        self.case().solver.deliveries()
+    }
+
+    /// Makes the facilitator accept an authorization that it has already settled, and report the first transaction.
+    pub fn forgive_duplicates(&self, forgive: bool) {
+        self.case().facilitator.lock().forgives_duplicates = forgive;
+    }
+
+    pub(crate) fn case(&self) -> Arc<Case> {
+        self.stage.case().expect("`begin` is called before a case uses the providers")
+    }
+}
