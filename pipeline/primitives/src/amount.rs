@@ -4,7 +4,8 @@ use std::{borrow::Cow, fmt, str::FromStr};
 
 use alloy::primitives::{U256, U512, ruint::UintTryFrom};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 /// A quantity of a token in its base units. On the wire it is a string of decimal digits.
@@ -160,8 +161,31 @@ impl fmt::Display for Bps {
     }
 }
 
-/// Dollars, signed, exact to a millionth. Written as a decimal string.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, SerializeDisplay, DeserializeFromStr)]
+/// For `#[serde(with)]`: [`Bps`] as a JSON number in percent.
+pub mod percent {
+    use serde::{Deserializer, Serialize, Serializer, de, ser};
+
+    use super::{Bps, decimal_text};
+
+    pub fn serialize<S: Serializer>(share: &Bps, serializer: S) -> Result<S::Ok, S::Error> {
+        share.to_percent().parse::<serde_json::Number>().map_err(ser::Error::custom)?.serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Bps, D::Error> {
+        Bps::from_percent(&decimal_text(deserializer)?).map_err(de::Error::custom)
+    }
+}
+
+/// The digits of a number as they were written, in quotes or not.
+fn decimal_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(match Value::deserialize(deserializer)? {
+        Value::String(text) => text,
+        other => other.to_string(),
+    })
+}
+
+/// Dollars, signed, exact to a millionth. Written as a decimal string, and read from that or from a number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, SerializeDisplay)]
 pub struct Usd {
     pub micros: i128,
 }
@@ -213,6 +237,12 @@ impl FromStr for Usd {
     }
 }
 
+impl<'de> Deserialize<'de> for Usd {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        decimal_text(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
 impl fmt::Display for Usd {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sign = if self.micros < 0 { "-" } else { "" };
@@ -226,6 +256,6 @@ impl JsonSchema for Usd {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": "string", "description": "US dollars, such as \"12.50\"" })
+        json_schema!({ "type": ["string", "number"], "description": "US dollars, such as \"12.50\"" })
     }
 }

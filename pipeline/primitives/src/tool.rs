@@ -1,7 +1,9 @@
 //! What a tool is. Each stands once; routes, scenario steps and listings are made from its definition.
 
+use http::Method;
 use schemars::Schema;
 use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ToolDefinition {
@@ -12,9 +14,22 @@ pub struct ToolDefinition {
     pub verb: Verb,
     /// Relative to the gateway's base, which ends in `/api`.
     pub path: &'static str,
+    /// Tells apart the tools that share a path: the value of the `action` argument.
+    pub action: Option<&'static str>,
     /// The JSON Schema of its arguments.
     #[serde(serialize_with = "generated")]
     pub input_schema: fn() -> Schema,
+}
+
+impl ToolDefinition {
+    pub fn serves(&self, method: &Method, path: &str) -> bool {
+        self.verb.method() == method && self.path == path
+    }
+
+    /// Whether these arguments, sent to its route, are meant for this tool.
+    pub fn takes(&self, arguments: &Value) -> bool {
+        self.action.is_none_or(|action| arguments["action"] == action)
+    }
 }
 
 fn generated<S: Serializer>(generate: &fn() -> Schema, serializer: S) -> Result<S::Ok, S::Error> {
@@ -50,4 +65,13 @@ pub enum Authority {
 pub enum Verb {
     Get,
     Post,
+}
+
+impl Verb {
+    pub fn method(self) -> Method {
+        match self {
+            Self::Get => Method::GET,
+            Self::Post => Method::POST,
+        }
+    }
 }

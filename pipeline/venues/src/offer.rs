@@ -47,6 +47,7 @@ pub struct Offer {
     /// Who needs an allowance. `None` when the input is the chain's coin or moves without one.
     pub spender: Option<Address>,
     /// The whole recipe, in order.
+    #[serde(rename = "providerExecutionPlan")]
     pub steps: Vec<Step>,
     pub order: Option<SignedOrder>,
     /// The fees that the provider lists, gas aside.
@@ -87,12 +88,22 @@ pub struct Charge {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Step {
-    Approve { call: Call, spender: Address, amount: Amount },
+    Approve {
+        #[serde(flatten)]
+        call: Call,
+        #[serde(rename = "approvalSpender")]
+        spender: Address,
+        #[serde(rename = "approvalAmount")]
+        amount: Amount,
+    },
     Transaction(Call),
     Signature(SignatureRequest),
-    Unknown { kind: String },
+    Unknown {
+        #[serde(rename = "providerKind")]
+        kind: String,
+    },
 }
 
 /// An approval is known by its calldata, whatever the provider calls it.

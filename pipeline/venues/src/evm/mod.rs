@@ -2,12 +2,14 @@
 
 mod effects;
 pub mod erc20;
+mod history;
 mod rpc;
 mod submission;
 
 use alloy::primitives::{Address, Bytes};
 pub use effects::{Effects, Movement, Movements, Receipt};
 use haltproof_primitives::{Amount, ChainId};
+pub use history::Sent;
 pub use rpc::{Fees, Rpc, RpcError, Tag};
 use serde::{Deserialize, Serialize};
 pub use submission::Submission;

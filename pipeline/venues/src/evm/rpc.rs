@@ -142,14 +142,6 @@ impl Rpc {
         }
     }
 
-    /// Whether the node has the transaction, mined or in its pool.
-    pub async fn knows(&self, hash: B256) -> Result<bool, RpcError> {
-        match self.request::<Option<Hashed>>("eth_getTransactionByHash", [hash]).await? {
-            Some(found) if found.hash != hash => Err(malformed("it is another transaction")),
-            found => Ok(found.is_some()),
-        }
-    }
-
     pub async fn simulate(&self, from: Address, call: &Call) -> Result<Effects, RpcError> {
         let call = json!({ "from": from, "to": call.to, "data": call.data, "value": call.value.0 });
         let blocks = json!({ "blockStateCalls": [{ "calls": [call] }], "traceTransfers": true });
@@ -182,7 +174,7 @@ impl Rpc {
         self.request::<U64>(method, params).await.map(|number| number.to())
     }
 
-    async fn request<T: DeserializeOwned>(
+    pub(super) async fn request<T: DeserializeOwned>(
         &self,
         method: &'static str,
         params: impl Serialize + Sync,
@@ -204,6 +196,6 @@ fn present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<&
     Deserialize::deserialize(deserializer).map(Some)
 }
 
-fn malformed(cause: impl ToString) -> RpcError {
+pub(super) fn malformed(cause: impl ToString) -> RpcError {
     RpcError::Malformed(cause.to_string())
 }

@@ -70,7 +70,7 @@ impl Lifi {
             ("toChain", deposit.to_chain.to_string()),
         ];
         let response = self.endpoint.get("/status", &query).await?;
-        if ErrorBody::parse(response.body()).is_ok_and(|error| error.code == NOT_FOUND) {
+        if ErrorBody::parse(response.body()).is_ok_and(|error| error.is_not_found()) {
             return Ok(BridgeStatus::NotFound);
         }
         StatusBody::parse(successful(&response)?)?.about(deposit)
@@ -91,6 +91,10 @@ pub struct ErrorBody {
 impl ErrorBody {
     pub fn parse(body: &[u8]) -> Result<Self, Failure> {
         parse(body)
+    }
+
+    pub fn is_not_found(&self) -> bool {
+        self.code == NOT_FOUND
     }
 
     /// What the code means in answer to a quote. `None` when it leaves that to the HTTP status.

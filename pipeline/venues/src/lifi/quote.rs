@@ -52,7 +52,7 @@ struct Estimate {
 #[serde_as]
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct FeeCost {
+pub(super) struct FeeCost {
     name: String,
     #[serde_as(as = "DefaultOnError")]
     token: Option<Token>,

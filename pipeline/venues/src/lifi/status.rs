@@ -2,9 +2,10 @@
 
 use alloy::primitives::{Address, B256};
 use haltproof_primitives::{Amount, ChainId};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
-use crate::{BridgeStatus, Deposit, Failure, Phase, bridge::another_transfer, failure::parse};
+use super::quote::FeeCost;
+use crate::{BridgeStatus, Charge, Deposit, Failure, Phase, bridge::another_transfer, failure::parse};
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -18,6 +19,8 @@ pub struct StatusBody {
     pub to_address: Option<String>,
     pub sending: Option<Leg>,
     pub receiving: Option<Leg>,
+    #[serde(default, rename = "feeCosts", deserialize_with = "charges")]
+    pub charges: Vec<Charge>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -93,4 +96,8 @@ impl StatusBody {
         };
         named && sending.chain_id == Some(deposit.from_chain)
     }
+}
+
+fn charges<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Charge>, D::Error> {
+    Ok(Option::<Vec<FeeCost>>::deserialize(deserializer)?.into_iter().flatten().map(Charge::from).collect())
 }

@@ -109,6 +109,12 @@ struct RequestData {
 }
 
 impl FeeRecord {
+    /// Whether Relay says that this transaction earned `recipient` exactly `amount`.
+    pub fn credits(&self, transaction: B256, recipient: Address, amount: Amount) -> bool {
+        self.in_txs.iter().any(|sent| sent.hash == transaction)
+            && self.app_fees.iter().any(|fee| fee.recipient == recipient && fee.amount == amount)
+    }
+
     pub(super) fn find(body: &[u8], id: B256) -> Result<Option<Self>, Failure> {
         let request = parse::<Requests>(body)?.requests.into_iter().find(|request| request.id == id);
         Ok(request.map(|Request { status, data, .. }| Self { status, in_txs: data.in_txs, app_fees: data.app_fees }))

@@ -70,9 +70,10 @@ fn a_receipt_gives_its_status_cost_and_net_movements() {
 #[test]
 fn only_a_null_result_means_that_there_is_none() {
     assert_eq!(block_on(node(()).receipt(SENT)), Ok(None));
-    assert_eq!(block_on(node(()).knows(SENT)), Ok(false));
-    assert_eq!(block_on(node(json!({ "hash": SENT })).knows(SENT)), Ok(true));
-    assert!(block_on(Rpc::new(Service::answering(200, "{}").endpoint()).knows(SENT)).is_err());
+    assert_eq!(block_on(node(()).transaction(SENT)), Ok(None));
+    let sent = json!({ "hash": SENT, "from": SENT.to_string()[..42], "nonce": "0x0", "input": "0x", "value": "0x0" });
+    assert_eq!(block_on(node(sent).transaction(SENT)).unwrap().unwrap().hash, SENT);
+    assert!(block_on(Rpc::new(Service::answering(200, "{}").endpoint()).transaction(SENT)).is_err());
     assert!(block_on(node(()).nonce(WALLET, Tag::Latest)).is_err());
 }
 
