@@ -1,1 +1,21 @@
-//! The zero-custody service: quotes, simulation, payments and sessions.
+//! The zero-custody service: it quotes, simulates, prepares and confirms swaps, and is paid for metered calls.
+//!
+//! It holds no user key and broadcasts nothing. Its routes are made from the [`registry`] of tools.
+
+mod access;
+mod error;
+mod market;
+mod payment;
+mod providers;
+pub mod registry;
+mod router;
+mod service;
+mod store;
+pub mod tools;
+
+pub use access::Session;
+pub use error::{ApiError, ErrorBody};
+pub use payment::PAYMENT_PROOF;
+pub use router::InProcess;
+pub use service::{AssetClass, Config, Gateway, Ports};
+pub use store::{Store, StoreError};

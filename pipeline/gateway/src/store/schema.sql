@@ -1,0 +1,30 @@
+CREATE TABLE IF NOT EXISTS api_keys (hash BLOB PRIMARY KEY, tier TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, owner BLOB NOT NULL, token_hash BLOB NOT NULL, expires_at INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS payments (claim TEXT PRIMARY KEY, resource TEXT NOT NULL, claimed_at INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS nonces (wallet BLOB, nonce TEXT, PRIMARY KEY (wallet, nonce)) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS provider_health (provider TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS provider_calls (day INTEGER PRIMARY KEY, calls INTEGER NOT NULL);
+
+CREATE TABLE IF NOT EXISTS quotes (
+    id TEXT NOT NULL UNIQUE,
+    simulation_handle TEXT NOT NULL UNIQUE,
+    trade BLOB NOT NULL,
+    prepared INTEGER NOT NULL DEFAULT 0,
+    body TEXT NOT NULL
+);
+CREATE INDEX IF NOT EXISTS quotes_by_trade ON quotes (trade);
+CREATE TABLE IF NOT EXISTS idempotency_keys (wallet BLOB, key TEXT, quote_id TEXT NOT NULL, PRIMARY KEY (wallet, key)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS simulations (id TEXT PRIMARY KEY, body TEXT NOT NULL);
+
+-- A transaction settles at most one fee event.
+CREATE TABLE IF NOT EXISTS fee_events (
+    id TEXT PRIMARY KEY,
+    wallet BLOB NOT NULL,
+    quote_id TEXT NOT NULL,
+    volume_micros INTEGER,
+    tx_hash BLOB UNIQUE
+);
+CREATE INDEX IF NOT EXISTS fee_events_by_wallet ON fee_events (wallet);
+
+PRAGMA user_version = 1;
