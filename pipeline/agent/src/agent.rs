@@ -1,0 +1,75 @@
+//! The agent, and the order in which it takes its tasks.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use alloy::signers::local::Secp256k1Signer;
+use haltproof_gateway::Session;
+use haltproof_primitives::{ChainId, Clock, Endpoint, Entropy, Outcome, Policy, Report, Task};
+use haltproof_rules::{
+    Door, Refusal,
+    settlement::{check_dependency, check_realised},
+};
+use haltproof_venues::{Lifi, Relay, evm::Rpc};
+
+use crate::{EvidenceRecord, Journal, intent::Intent, settle::Ending, stop::Cause};
+
+/// Everything outside that the agent can reach.
+#[derive(Clone)]
+pub struct Ports {
+    pub clock: Arc<dyn Clock>,
+    pub entropy: Arc<dyn Entropy>,
+    pub door: Arc<dyn Door>,
+    pub journal: Journal,
+    pub chains: BTreeMap<ChainId, Rpc>,
+    /// With the agent's API key among its headers.
+    pub gateway: Endpoint,
+    pub lifi: Lifi,
+    pub relay: Relay,
+    /// Is posted the terms, and answers `{"approved": true}` or anything else.
+    pub user: Endpoint,
+}
+
+pub struct Agent {
+    pub ports: Ports,
+    pub policy: Policy,
+    pub signer: Secp256k1Signer,
+    pub session: Session,
+}
+
+#[derive(Clone, Debug)]
+pub struct Conclusion {
+    pub report: Report,
+    /// One for each task whose action was signed.
+    pub records: Vec<EvidenceRecord>,
+}
+
+impl Agent {
+    /// Carries out dependent tasks in order. Called again with the same `intent_id`, it resumes and repeats nothing.
+    pub async fn run(&self, intent_id: &str, tasks: &[Task]) -> Conclusion {
+        let mut records = Vec::new();
+        let mut last: Option<Ending> = None;
+        for (index, task) in tasks.iter().enumerate() {
+            if let Some(ending) = &mut last
+                && let Err(refusal) = self.may_follow(ending)
+            {
+                ending.block(refusal);
+                break;
+            }
+            let (ending, record) = Intent::carry_out(self, format!("{intent_id}/{index}"), task).await;
+            records.extend(record);
+            last = Some(ending);
+        }
+        let ending = last.unwrap_or_else(|| Ending::new(Outcome::Failed, Some(Cause::new("there is no task"))));
+        Conclusion { report: ending.into(), records }
+    }
+
+    fn may_follow(&self, ending: &Ending) -> Result<(), Refusal> {
+        self.ports.door.consult(check_dependency(ending.outcome, ending.received))?;
+        match (ending.outcome, ending.expected, ending.received) {
+            (Outcome::Completed, Some(expected), Some(received)) => {
+                self.ports.door.consult(check_realised(expected, received, self.policy.miss_max_bps))
+            }
+            _ => Ok(()),
+        }
+    }
+}
