@@ -1,0 +1,10 @@
+//! The mocks and the contracts behind them, driven over HTTP against real chains.
+
+mod bridges;
+mod contracts;
+mod facilitator;
+mod lifi;
+mod market;
+mod relay;
+mod servers;
+mod world;
