@@ -105,8 +105,9 @@ pub(super) fn read(decoded: &mut Decoded, offer: &Offer, call: &Call) {
         decoded.flag(deposits.next().is_some(), Contradiction::SeveralDeposits);
         bind(decoded, offer, deposit);
     } else {
-        // Last of all the router hands any coin that it still holds to `refundTo`.
-        decoded.refund_to = (!call.value.is_zero()).then_some(refund_to);
+        // Last of all the router hands any coin that it still holds to `refundTo`, which is usually the solver.
+        let amount = unspent(call.value, &calls, &effects).filter(|amount| !amount.is_zero());
+        decoded.fees.extend(amount.map(|amount| Payout { token: NATIVE, recipient: refund_to, amount }));
         let leftover = Effect::Sweep { router, token: NATIVE, recipient: refund_to };
         deliver(decoded, offer, effects.iter().chain((offer.stated.buy == NATIVE).then_some(&leftover)));
     }
@@ -116,6 +117,16 @@ pub(super) fn read(decoded: &mut Decoded, offer: &Offer, call: &Call) {
             decoded.flag(stray, Contradiction::StraySweep { token, recipient });
         }
     }
+}
+
+/// The coin that the calls leave over. `None` when one of them may move an amount that it does not name.
+fn unspent(value: Amount, calls: &[Inner], effects: &[Effect]) -> Option<Amount> {
+    let left = value.saturating_sub(calls.iter().map(|inner| Amount(inner.value)).sum());
+    effects.iter().try_fold(left, |left, effect| match effect {
+        Effect::Pay(Payout { token: NATIVE, amount, .. }) => Some(left.saturating_sub(*amount)),
+        Effect::Sweep { token: NATIVE, .. } | Effect::Opaque => None,
+        _ => Some(left),
+    })
 }
 
 /// Follows the output from the last swap to whoever ends up with it.

@@ -276,13 +276,15 @@ fn the_output_is_followed_through_the_router() {
 
 #[test]
 fn every_entry_to_the_router_is_read() {
-    let calls = || vec![pool(WETH, FRIEND)];
-    let native = calldata(0xcd6e_13f7, (calls(), WALLET, WALLET, Bytes::new()));
+    let paid = vec![(POOL, false, 5_u64, pool(WETH, FRIEND).3)];
+    let native = calldata(0xcd6e_13f7, (paid, TREASURY, WALLET, Bytes::new()));
     let read = offer(quote(order(), &[transaction(ROUTER, native, 7)])).decode();
-    assert_eq!((read.sell, read.amount_in, read.refund_to), (Some(NATIVE), units(7), Some(WALLET)));
+    assert_eq!((read.sell, read.amount_in, read.refund_to), (Some(NATIVE), units(7), None));
+    assert_eq!(read.fees, [Payout { token: NATIVE, recipient: TREASURY, amount: 2.into() }]);
 
     let permit = (vec![(USDC, 1000_u64), (WETH, 3_u64)], 0_u64, 0_u64);
-    let permit2 = calldata(0x0a2b_8f36, (WALLET, permit, calls(), WALLET, WALLET, Bytes::new(), Bytes::new()));
+    let permit2 =
+        calldata(0x0a2b_8f36, (WALLET, permit, vec![pool(WETH, FRIEND)], WALLET, WALLET, Bytes::new(), Bytes::new()));
     let read = offer(quote(order(), &[transaction(PROXY, permit2, 0)])).decode();
     assert_eq!(read.contradictions, [Contradiction::ExtraPull { token: WETH, amount: 3.into() }]);
 }
