@@ -36,7 +36,9 @@ fn lifi_quote() -> Value {
             "toAmount": "500000000000000", "toAmountMin": "497500000000000", "approvalAddress": diamond,
             "feeCosts": [{ "name": "LIFI Fixed Fee", "amount": "2500", "amountUSD": "0.0025", "token": { "address": usdc } }],
         },
-        "transactionRequest": { "chainId": 8453, "to": diamond, "value": "0x0", "data": swap(WALLET, 497_500_000_000_000) },
+        "transactionRequest": {
+            "chainId": 8453, "to": diamond, "value": "0x0", "data": swap(WALLET, 497_500_000_000_000),
+        },
     })
 }
 

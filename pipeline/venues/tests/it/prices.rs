@@ -10,7 +10,9 @@ fn each_token_has_an_exact_price_or_none() {
         200,
         format!(
             r#"{{"coins": {{
-                "base:{WETH}": {{"price": 2000.1234567, "decimals": 18, "symbol": "WETH", "timestamp": 9, "liquidity": 4e7}},
+                "base:{WETH}": {{
+                    "price": 2000.1234567, "decimals": 18, "symbol": "WETH", "timestamp": 9, "liquidity": 4e7
+                }},
                 "base:{USDC}": {{"price": 1e-9, "timestamp": 9}},
                 "base:{THIEF}": {{"price": 1}}
             }}}}"#

@@ -87,8 +87,10 @@ proptest! {
     #[test]
     fn token_calls_decode_to_what_was_encoded(party: [u8; 20], amount in word()) {
         let (party, amount) = (Address::from(party), Amount(U256::from_be_bytes(amount)));
-        prop_assert_eq!(erc20::decode(&erc20::approve(party, amount)), Some(TokenCall::Approve { spender: party, amount }));
-        prop_assert_eq!(erc20::decode(&erc20::transfer(party, amount)), Some(TokenCall::Transfer { to: party, amount }));
+        let expected = Some(TokenCall::Approve { spender: party, amount });
+        prop_assert_eq!(erc20::decode(&erc20::approve(party, amount)), expected);
+        let expected = Some(TokenCall::Transfer { to: party, amount });
+        prop_assert_eq!(erc20::decode(&erc20::transfer(party, amount)), expected);
     }
 
     #[test]

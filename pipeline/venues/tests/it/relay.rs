@@ -21,7 +21,11 @@ const POOL: Address = Address::repeat_byte(0xc0);
 type Inner = (Address, bool, u64, Bytes);
 
 fn order() -> Value {
-    let refund = |chain, to| json!({ "chainId": chain, "recipient": to, "currency": USDC, "minimumAmount": "0", "deadline": 9, "extraData": "0x" });
+    let refund = |chain, to| {
+        json!({
+            "chainId": chain, "recipient": to, "currency": USDC, "minimumAmount": "0", "deadline": 9, "extraData": "0x",
+        })
+    };
     json!({
         "version": "v1", "solverChainId": "base", "solver": key("solver").address(), "salt": ID, "fees": [],
         "inputs": [{
@@ -60,9 +64,13 @@ fn quote(order: Value, steps: &[Value]) -> Value {
         "details": {
             "sender": WALLET, "recipient": FRIEND, "slippageTolerance": { "total": "200" },
             "currencyIn": { "currency": { "chainId": 8453, "address": USDC, "decimals": 6 }, "amount": "1000" },
-            "currencyOut": { "currency": { "chainId": 42161, "address": WETH }, "amount": "500", "minimumAmount": "490" },
+            "currencyOut": {
+                "currency": { "chainId": 42161, "address": WETH }, "amount": "500", "minimumAmount": "490",
+            },
         },
-        "protocol": { "v2": { "orderId": id, "orderData": order, "orderSignature": sign("solver", eip191_hash_message(id)) } },
+        "protocol": {
+            "v2": { "orderId": id, "orderData": order, "orderSignature": sign("solver", eip191_hash_message(id)) },
+        },
     })
 }
 
@@ -87,7 +95,9 @@ pub(crate) fn permit() -> Value {
         "signatureKind": "eip712", "primaryType": "TransferWithAuthorization",
         "domain": { "name": "USD Coin", "version": "2", "chainId": 8453, "verifyingContract": USDC },
         "types": { "TransferWithAuthorization": members.map(|(name, kind)| json!({ "name": name, "type": kind })) },
-        "value": { "from": WALLET, "to": DEPOSITORY, "value": "1000", "validAfter": 0, "validBefore": "9", "nonce": id_of(&order()) },
+        "value": {
+            "from": WALLET, "to": DEPOSITORY, "value": "1000", "validAfter": 0, "validBefore": "9", "nonce": id_of(&order()),
+        },
     });
     let data = json!({ "sign": sign, "post": { "endpoint": "/execute/permits", "method": "POST", "body": {} } });
     quote(order(), &[json!({ "kind": "signature", "requestId": ID, "items": [{ "data": data }] })])
@@ -152,11 +162,13 @@ fn a_recipe_is_kept_whole_and_classed_by_its_calldata() {
 
 #[test]
 fn the_order_type_is_relays() {
-    let expected = "Order(string version,string solverChainId,address solver,uint256 salt,Input[] inputs,Output output,Fee[] fees)\
+    let expected = "Order(string version,string solverChainId,address solver,uint256 salt,\
+    Input[] inputs,Output output,Fee[] fees)\
         Fee(string recipientChainId,bytes recipient,string currencyChainId,bytes currency,uint256 amount)\
         Input(InputPayment payment,InputRefund[] refunds)\
         InputPayment(string chainId,bytes currency,uint256 amount,uint256 weight)\
-        InputRefund(string chainId,bytes recipient,bytes currency,uint256 minimumAmount,uint32 deadline,bytes extraData)\
+        InputRefund(string chainId,bytes recipient,bytes currency,uint256 minimumAmount,\
+        uint32 deadline,bytes extraData)\
         Output(string chainId,OutputPayment[] payments,uint32 deadline,bytes[] calls,bytes extraData)\
         OutputPayment(bytes recipient,bytes currency,uint256 minimumAmount,uint256 expectedAmount)";
     assert_eq!(Order::eip712_encode_type(), expected);
@@ -315,7 +327,9 @@ fn a_plain_transfer_is_read() {
 }
 
 pub(crate) fn status_body(status: &str) -> Value {
-    json!({ "status": status, "inTxHashes": [SENT], "txHashes": [FILL], "originChainId": 8453, "destinationChainId": 42161 })
+    json!({
+        "status": status, "inTxHashes": [SENT], "txHashes": [FILL], "originChainId": 8453, "destinationChainId": 42161,
+    })
 }
 
 #[test]
@@ -357,7 +371,9 @@ fn a_signature_is_posted_only_to_relays_own_routes() {
 
 #[test]
 fn a_fee_record_is_that_of_the_request_asked_for() {
-    let data = json!({ "inTxs": [{ "hash": SENT, "chainId": 8453 }], "appFees": [{ "recipient": TREASURY, "bps": "50", "amount": "5" }] });
+    let data = json!({
+        "inTxs": [{ "hash": SENT, "chainId": 8453 }], "appFees": [{ "recipient": TREASURY, "bps": "50", "amount": "5" }],
+    });
     let relay = client(200, json!({ "requests": [{ "id": ID, "status": "success", "data": data }] }));
     let record = block_on(relay.fee_record(ID)).unwrap().unwrap();
     assert_eq!((record.in_txs[0].hash, record.app_fees[0].bps, record.app_fees[0].amount), (SENT, Bps(50), 5.into()));
