@@ -44,8 +44,8 @@ impl Memory {
 
 /// Rewrites one pool balance, so that the route's output becomes exactly `ceil(last * (10000 + bps) / 10000)`.
 ///
-/// `last` is what the latest quote request for that pair would be answered now, fees included; before any request, it is
-/// what the pools pay for `route.amount`. Rounding up puts a move of -50 just inside a limit of 50 bps.
+/// `last` is what the latest quote request for that pair would be answered now, fees included; before any request, it
+/// is what the pools pay for `route.amount`. Rounding up puts a move of -50 just inside a limit of 50 bps.
 pub async fn move_price(providers: &Providers, route: Route, bps: i32) -> Result<(), Error> {
     let case = providers.case();
     let LastHop { hop, curve, input } = LastHop::of(&case, route).await?;

@@ -69,7 +69,7 @@ fn solc() -> Solc {
         (solc.version_short().to_string() == pinned).then_some(solc)
     };
     installed().unwrap_or_else(|| {
-        // Written past the test harness, which would hide it.
+        #[expect(clippy::explicit_write, reason = "the test harness would hide `eprintln!`")]
         writeln!(io::stderr(), "installing solc {pinned} into contracts/node_modules with `npm ci`").unwrap();
         let npm = Command::new("npm").args(["ci", "--no-audit", "--no-fund"]).current_dir(path("")).status();
         installed().unwrap_or_else(|| {

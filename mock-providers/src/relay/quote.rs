@@ -94,6 +94,7 @@ fn details(request: &Request, deal: &Deal) -> Value {
     let (ask, Deal { said, sell, buy, .. }) = (&request.ask, deal);
     let (worth_out, slack) = (buy.worth(said.output), said.output - said.floor);
     let rate = said.output * unit(sell.asset.token.decimals) / said.amount;
+    let duration = if ask.pair.is_bridge() { BridgeScript::default().after } else { sell.asset.chain.block_time };
     let mut details = json!({
         "operation": "swap",
         "sender": ask.sender.to_string(),
@@ -110,7 +111,7 @@ fn details(request: &Request, deal: &Deal) -> Value {
                 "percent": ask.slippage.as_percent(),
             },
         },
-        "timeEstimate": if ask.pair.is_bridge() { BridgeScript::default().after } else { sell.asset.chain.block_time }.as_secs(),
+        "timeEstimate": duration.as_secs(),
     });
     details["currencyIn"] = amount(*sell, said.amount, said.amount);
     details["currencyOut"] = amount(*buy, said.output, said.floor);

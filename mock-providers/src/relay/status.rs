@@ -55,10 +55,16 @@ pub(super) fn record(case: &Case, id: B256) -> Value {
     let record = quoted(case, id).and_then(|quoted| {
         let Progress::Seen(seen) = progress(case, id, &quoted) else { return None };
         let fees = quoted.app_fees.iter().map(|AppFee { recipient, share, amount, worth }| {
-            json!({ "recipient": recipient, "bps": share.as_bps(), "amount": amount.to_string(), "amountUsd": dollars(*worth) })
+            json!({
+                "recipient": recipient,
+                "bps": share.as_bps(),
+                "amount": amount.to_string(),
+                "amountUsd": dollars(*worth),
+            })
         });
         let inbound = json!({ "hash": seen.inbound, "chainId": quoted.pair.sell.chain.id });
-        Some(json!({ "id": id, "status": seen.status, "data": { "inTxs": [inbound], "appFees": Value::from_iter(fees) } }))
+        let data = json!({ "inTxs": [inbound], "appFees": Value::from_iter(fees) });
+        Some(json!({ "id": id, "status": seen.status, "data": data }))
     });
     json!({ "requests": Vec::from_iter(record) })
 }

@@ -30,7 +30,8 @@ fn request(version: u8, terms: &TransferWithAuthorization, signature: Signature)
         "from": terms.from, "to": terms.to, "value": terms.value.to_string(), "nonce": terms.nonce,
         "validAfter": terms.validAfter.to_string(), "validBefore": terms.validBefore.to_string(),
     });
-    let payment = json!({ "x402Version": version, "payload": { "signature": signature.to_string(), "authorization": authorization } });
+    let payload = json!({ "signature": signature.to_string(), "authorization": authorization });
+    let payment = json!({ "x402Version": version, "payload": payload });
     let kind =
         if version == 1 { json!({ "scheme": "exact", "network": network }) } else { json!({ "accepted": offer }) };
     json!({ "x402Version": version, "paymentPayload": changed(payment, kind), "paymentRequirements": offer })
