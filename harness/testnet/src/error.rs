@@ -1,6 +1,6 @@
 //! Three ways not to get an answer: the chain says no, a call reverts, or the harness breaks.
 
-use alloy::primitives::Bytes;
+use alloy::primitives::{Address, Bytes};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -18,7 +18,7 @@ pub enum NodeError {
     #[error("the chain refused the harness's own transaction: {0}")]
     Refused(RpcError),
     #[error("cannot set {what} of token {token}: {cause}")]
-    Layout { what: &'static str, token: alloy::primitives::Address, cause: &'static str },
+    Layout { what: &'static str, token: Address, cause: &'static str },
     #[error("cannot fork {chain}: {cause}")]
     Fork { chain: &'static str, cause: String },
 }
@@ -40,7 +40,7 @@ pub struct RpcError {
 }
 
 impl RpcError {
-    pub(crate) const REVERTED: i64 = 3;
+    pub(crate) const GAS: i64 = -32000;
     pub(crate) const INTERNAL: i64 = -32603;
 
     pub(crate) fn new(code: i64, message: impl ToString) -> Self {
@@ -60,7 +60,11 @@ impl RpcError {
     }
 
     pub(crate) fn gas_too_low() -> Self {
-        Self::new(-32000, "intrinsic gas too low")
+        Self::new(Self::GAS, "intrinsic gas too low")
+    }
+
+    pub(crate) fn gas_too_high(detail: &str) -> Self {
+        Self::new(Self::GAS, format!("intrinsic gas too high -- {detail}"))
     }
 
     pub(crate) fn insufficient_funds() -> Self {

@@ -5,6 +5,7 @@
 
 mod chain;
 mod error;
+mod fork;
 mod node;
 mod rpc;
 mod testnet;
@@ -13,7 +14,9 @@ use std::{collections::BTreeMap, sync::Arc};
 
 pub use chain::{Chain, Mined};
 pub use error::{CallError, NodeError, RpcError};
+pub use fork::Fork;
 use haltproof_primitives::ChainId;
+pub use node::anvil::AnvilProcess;
 pub use testnet::{Backend, Testnet};
 
 /// The chains of one worker.

@@ -41,7 +41,7 @@ fn check_form(transaction: &TxEnvelope, chain: ChainId) -> Result<(), RpcError> 
     } else if transaction.gas_limit() < intrinsic_gas(transaction) {
         Err(RpcError::gas_too_low())
     } else if transaction.gas_limit() > BLOCK_GAS_LIMIT {
-        Err(RpcError::new(-32000, "intrinsic gas too high -- tx.gas_limit > env.block.gas_limit"))
+        Err(RpcError::gas_too_high("tx.gas_limit > env.block.gas_limit"))
     } else if transaction.max_priority_fee_per_gas().is_some_and(|tip| tip > transaction.max_fee_per_gas()) {
         Err(RpcError::rejected("max priority fee per gas higher than max fee per gas"))
     } else {

@@ -7,6 +7,7 @@ mod mempool;
 mod serve;
 mod state;
 mod tokens;
+mod world;
 
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -21,6 +22,7 @@ use parking_lot::Mutex;
 use serde_json::value::RawValue;
 
 pub use self::ledger::Mined;
+pub(crate) use self::world::Start;
 use self::{
     ledger::{Block, Ledger},
     state::{Case, State},
@@ -28,7 +30,7 @@ use self::{
 use crate::{
     CallError, NodeError, RpcError,
     error::Error,
-    node::{Node, Origin, Query, Write},
+    node::{Node, Query, Write},
     rpc::decode,
 };
 
@@ -45,14 +47,19 @@ pub struct Chain {
 }
 
 impl Chain {
+    /// A chain on a node whose newest block is `block`.
     pub(crate) fn new(
         spec: &'static fixtures::Chain,
-        node: Box<dyn Node>,
-        origin: Origin,
-        own_tokens: BTreeSet<Address>,
-    ) -> Self {
-        let (ledger, case, now) = (Ledger::new(node, origin), Case::default(), Timestamp::default());
-        Self { spec, state: Mutex::new(State { spec, ledger, own_tokens, case, now, failure: None }) }
+        mut node: Box<dyn Node>,
+        block: u64,
+        start: Start,
+    ) -> Result<Self, NodeError> {
+        let origin = decode(&node.ask(Query::Block { number: block, full: false }).map_err(Error::fatal)?)?;
+        let ledger = Ledger::new(node, origin);
+        let now = ledger.head_time();
+        let mut state = State { spec, ledger, own_tokens: BTreeSet::new(), case: Case::default(), now, failure: None };
+        state.furnish(start)?;
+        Ok(Self { spec, state: Mutex::new(state) })
     }
 
     pub fn spec(&self) -> &'static fixtures::Chain {

@@ -2,7 +2,7 @@
 
 use alloy::{
     consensus::Transaction as _,
-    eips::{BlockId, BlockNumberOrTag},
+    eips::{BlockId, BlockNumberOrTag, eip1559::INITIAL_BASE_FEE},
     primitives::{Address, B256, Bytes, TxHash, U64, U128, U256},
     rpc::types::{
         BlockOverrides, Filter, FilterBlockOption, Transaction, TransactionRequest, simulate::SimulatePayload,
@@ -87,7 +87,7 @@ impl State {
         let mut call = Call { request: params.get(0)?, state: params.get(2)?, block: overrides.unwrap_or_default() };
         confine(&mut call.request)?;
         confine_block(&mut call.block);
-        self.bring_to_now(block, &mut call.block)?;
+        self.set_scene(block, &mut call.block)?;
         self.read_lagging(block, query(Box::new(call)))
     }
 
@@ -96,18 +96,27 @@ impl State {
         if blocks.iter().map(|block| block.calls.len().max(1)).sum::<usize>() > SIMULATED_MAX {
             return Err(RpcError::invalid_params(format!("more than {SIMULATED_MAX} calls")).into());
         }
+        if blocks.iter().flat_map(|block| &block.calls).any(|call| call.to.is_none()) {
+            return Err(RpcError::invalid_params("a simulated call needs a `to`").into());
+        }
         blocks.iter_mut().flat_map(|block| &mut block.calls).try_for_each(confine)?;
         blocks.iter_mut().flat_map(|block| &mut block.block_overrides).for_each(confine_block);
         if let Some(first) = blocks.first_mut() {
-            self.bring_to_now(block, first.block_overrides.get_or_insert_default())?;
+            self.set_scene(block, first.block_overrides.get_or_insert_default())?;
         }
         self.read_lagging(block, Query::Simulate(payload))
     }
 
-    /// The newest block may be long past, but a call on it must meet the deadlines that a transaction would.
-    fn bring_to_now(&self, block: Option<BlockId>, overrides: &mut BlockOverrides) -> Result<(), RpcError> {
-        if self.resolve(block)? == self.ledger.head() {
+    fn set_scene(&self, block: Option<BlockId>, overrides: &mut BlockOverrides) -> Result<(), RpcError> {
+        let number = self.resolve(block)?;
+        // The newest block may be long past, but a call on it must meet the deadlines that a transaction would.
+        if number == self.ledger.head() {
             overrides.time.get_or_insert(self.now.as_secs());
+        }
+        // Just after a restore, Anvil would take these from whichever block it mined last.
+        if number == self.ledger.origin.number {
+            overrides.base_fee.get_or_insert(U256::from(INITIAL_BASE_FEE));
+            overrides.coinbase.get_or_insert_default();
         }
         Ok(())
     }

@@ -4,6 +4,7 @@
 //! answers from its newest state, and can go back to one checkpoint.
 
 pub(crate) mod anvil;
+pub(crate) mod embedded;
 
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use alloy::{
     rpc::types::{BlockOverrides, Filter, TransactionRequest, simulate::SimulatePayload, state::StateOverride},
 };
 use revm::primitives::hardfork::SpecId;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{NodeError, error::Error, rpc::Json};
 
@@ -94,7 +95,7 @@ pub(crate) struct Sealed {
 }
 
 /// What a chain needs to know of the block that it builds on.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Origin {
     #[serde(with = "alloy::serde::quantity")]
     pub(crate) number: u64,

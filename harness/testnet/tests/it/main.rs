@@ -3,6 +3,9 @@
 /// Makes a test for each backend out of each `async fn name(Backend)`.
 macro_rules! on_both_backends {
     ($($name:ident),* $(,)?) => {
+        mod embedded {
+            $(#[tokio::test] async fn $name() { super::$name(haltproof_testnet::Backend::Embedded).await })*
+        }
         mod anvil {
             $(#[tokio::test] async fn $name() { super::$name(haltproof_testnet::Backend::Anvil).await })*
         }
@@ -10,6 +13,9 @@ macro_rules! on_both_backends {
 }
 
 mod blocks;
+mod differential;
 mod faults;
+mod forks;
+mod hygiene;
 mod rig;
 mod serving;

@@ -16,7 +16,7 @@ use alloy::{
     sol_types::SolCall,
 };
 use futures::future::BoxFuture;
-use haltproof_contracts::erc20;
+use haltproof_contracts::{erc20, pool};
 use haltproof_fixtures::BASE;
 use haltproof_primitives::{Clock, Timestamp, task::NATIVE};
 use haltproof_testnet::{Backend, Chain, RpcError, Testnet};
@@ -61,6 +61,20 @@ pub(crate) fn transaction(nonce: u64, to: Address, input: impl Into<Bytes>) -> T
 /// Pays `amount` base units of USDC to the payee.
 pub(crate) fn payment(nonce: u64, amount: u64) -> TxEip1559 {
     transaction(nonce, BASE.usdc().address, erc20::transferCall::new((PAYEE, U256::from(amount))).abi_encode())
+}
+
+/// Sells ETH for USDC in the pool, to the payee.
+pub(crate) fn swap(nonce: u64, wei: u128, floor: u64) -> TxEip1559 {
+    let value = U256::from(wei);
+    let call = pool::swapCall::new((NATIVE, value, BASE.usdc().address, U256::from(floor), PAYEE, Address::ZERO));
+    TxEip1559 { value, ..transaction(nonce, BASE.pool(BASE.native()).unwrap().address, call.abi_encode()) }
+}
+
+/// One JSON-RPC call to a server on loopback, answered by its whole envelope.
+pub(crate) async fn post(url: &str, method: &str, params: &Value) -> Value {
+    let body = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    client.post(url).json(&body).send().await.unwrap().json().await.unwrap()
 }
 
 #[derive(Default)]

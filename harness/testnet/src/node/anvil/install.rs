@@ -14,7 +14,7 @@ use crate::NodeError;
 
 const VERSION: &str = "1.7.1";
 
-pub(crate) fn find() -> Result<PathBuf, NodeError> {
+pub(super) fn find() -> Result<PathBuf, NodeError> {
     if let Some(named) = env::var_os("HALTPROOF_ANVIL") {
         return Ok(named.into());
     }

@@ -3,7 +3,7 @@
 mod install;
 mod process;
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use alloy::{
     eips::Encodable2718,
@@ -13,7 +13,7 @@ use alloy::{
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-pub(crate) use self::{install::find, process::Process};
+pub use self::process::AnvilProcess;
 use super::{Draft, Node, Query, Sealed, Write};
 use crate::{
     NodeError, RpcError,
@@ -31,7 +31,7 @@ pub(crate) trait Source: Send + Sync {
     fn process_id(&self) -> Option<u32>;
 }
 
-impl Source for Process {
+impl Source for AnvilProcess {
     fn url(&self) -> String {
         self.url()
     }
@@ -47,7 +47,7 @@ impl Source for Process {
 
 pub(crate) struct AnvilNode {
     client: Client,
-    process: Process,
+    process: AnvilProcess,
     source: Arc<dyn Source>,
     snapshot: Option<U256>,
     /// Reverting restores neither the miner nor the next base fee. `None` when both must be set again.
@@ -55,13 +55,8 @@ pub(crate) struct AnvilNode {
 }
 
 impl AnvilNode {
-    pub(crate) fn fork(
-        program: &Path,
-        source: Arc<dyn Source>,
-        block: u64,
-        patience: Duration,
-    ) -> Result<Self, NodeError> {
-        let process = Process::forking(program, &source.url(), block);
+    pub(crate) fn fork(source: Arc<dyn Source>, block: u64, patience: Duration) -> Result<Self, NodeError> {
+        let process = AnvilProcess::forking(&source.url(), block);
         source.check()?;
         let process = process?;
         let client = Client::new(&process.url(), patience).map_err(NodeError::Start)?;

@@ -1,52 +1,72 @@
 //! An Anvil process that cannot outlive its owner, nor leave files behind.
 
 use std::{
+    collections::BTreeMap,
     fs,
     io::{BufRead, BufReader, Write},
     os::unix::process::CommandExt,
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::{Child, Command, Stdio},
     sync::mpsc,
     thread,
     time::Duration,
 };
 
-use alloy::genesis::Genesis;
+use alloy::{
+    genesis::{ChainConfig, Genesis, GenesisAccount},
+    primitives::Address,
+};
 use alloy_node_bindings::{Anvil, AnvilInstance};
+use haltproof_fixtures::GENESIS_TIME;
+use haltproof_primitives::ChainId;
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
+use super::install;
 use crate::{
     NodeError,
     node::{BLOCK_GAS_LIMIT, HARDFORK},
-    rpc::encode,
+    rpc::{Client, encode, wait},
 };
 
 const START_TIME_MAX_MS: u64 = 30_000;
 
-pub(crate) struct Process {
+/// A running Anvil. It ends when this is dropped, and when the program does, however that happens.
+pub struct AnvilProcess {
     supervisor: Supervisor,
     /// Its child is the launcher, which ends when Anvil does.
     instance: AnvilInstance,
     pub(crate) id: u32,
 }
 
-impl Process {
-    pub(crate) fn holding(program: &Path, genesis: &Genesis) -> Result<Self, NodeError> {
+impl AnvilProcess {
+    /// A plain Anvil whose first block holds these accounts. It mines only when told to.
+    pub fn holding(chain_id: ChainId, alloc: BTreeMap<Address, GenesisAccount>) -> Result<Self, NodeError> {
+        let config = ChainConfig { chain_id, ..ChainConfig::default() };
+        let genesis =
+            Genesis { config, alloc, timestamp: GENESIS_TIME, gas_limit: BLOCK_GAS_LIMIT, ..Genesis::default() };
         let supervisor = Supervisor::start()?;
         let file = supervisor.folder.join("genesis.json");
         fs::write(&file, encode(genesis).get()).map_err(failed)?;
-        let anvil = Anvil::new().chain_id(genesis.config.chain_id).arg("--init").arg(file);
-        Self::start(supervisor, program, anvil)
+        Self::start(
+            supervisor,
+            Anvil::new().chain_id(chain_id).args(["--max-persisted-states", "0", "--init"]).arg(file),
+        )
     }
 
-    pub(crate) fn forking(program: &Path, url: &str, block: u64) -> Result<Self, NodeError> {
-        let anvil = Anvil::new().fork(url).fork_block_number(block);
-        // With a gas price of its own it asks the upstream for none.
-        let flags = ["--no-storage-caching", "--no-rate-limit", "--retries", "0", "--gas-price", "1"];
-        Self::start(Supervisor::start()?, program, anvil.args(flags))
+    pub(crate) fn forking(url: &str, block: u64) -> Result<Self, NodeError> {
+        let anvil = Anvil::new()
+            .fork(url)
+            .fork_block_number(block)
+            // With a gas price of its own it asks its source for none.
+            .args(["--no-storage-caching", "--no-rate-limit", "--retries", "0", "--gas-price", "1"])
+            // Anvil files past states by block hash and evicts them by age. Our hashes repeat from case to case, so it
+            // would evict states that are still needed. The ledger replays instead.
+            .arg("--prune-history");
+        Self::start(Supervisor::start()?, anvil)
     }
 
-    fn start(supervisor: Supervisor, program: &Path, anvil: Anvil) -> Result<Self, NodeError> {
+    fn start(supervisor: Supervisor, anvil: Anvil) -> Result<Self, NodeError> {
+        let program = install::find()?;
         // The builder asks for port 0 and reads the port from Anvil itself, so there is no race for one.
         let anvil = anvil
             .path(supervisor.folder.join("launcher"))
@@ -54,9 +74,6 @@ impl Process {
             .host("127.0.0.1")
             .args(["--network", "ethereum", "--hardfork", &HARDFORK.to_string()])
             .args(["--gas-limit", &BLOCK_GAS_LIMIT.to_string(), "--accounts", "0", "--no-create2", "--no-mining"])
-            // Anvil files past states by block hash and evicts them by age. Our hashes repeat from case to case, so it
-            // would evict states that are still needed. The ledger replays instead.
-            .arg("--prune-history")
             .timeout(START_TIME_MAX_MS);
 
         // The builder's time-out does not cover an Anvil that prints nothing.
@@ -73,12 +90,17 @@ impl Process {
         Ok(Self { supervisor, instance, id })
     }
 
-    pub(crate) fn url(&self) -> String {
+    pub fn url(&self) -> String {
         self.instance.endpoint()
     }
 
     pub(crate) fn is_alive(&self) -> bool {
         !self.has_ended(WaitIdOptions::NOHANG)
+    }
+
+    pub(crate) fn answers_within(&self, patience: Duration) -> bool {
+        let answer = Client::new(&self.url(), patience).and_then(|client| wait(client.send("eth_chainId", [(); 0])));
+        answer.is_ok() && self.is_alive()
     }
 
     /// Leaves the launcher unreaped, so that its id is still ours when the instance signals it.
@@ -88,7 +110,7 @@ impl Process {
     }
 }
 
-impl Drop for Process {
+impl Drop for AnvilProcess {
     fn drop(&mut self) {
         // An instance that finds its child alive when it is dropped sleeps for 100 ms.
         self.supervisor.finish();
