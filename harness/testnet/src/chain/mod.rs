@@ -34,7 +34,7 @@ use crate::{
     rpc::decode,
 };
 
-const TRANSACTION_GAS: u64 = 3_000_000;
+const TRANSACTION_GAS: u64 = 5_000_000;
 const DEPLOYMENT_GAS: u64 = 15_000_000;
 
 /// One worker's copy of a chain.

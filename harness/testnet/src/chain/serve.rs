@@ -22,6 +22,8 @@ use crate::{
 const SIMULATED_MAX: usize = 256;
 const PERCENTILES_MAX: usize = 100;
 
+const OVERRIDE_MAX: u64 = 1 << 48;
+
 impl State {
     pub(super) fn serve(&mut self, method: &str, params: &RawValue) -> Result<Json, Error> {
         let params = Params::new(params)?;
@@ -216,6 +218,11 @@ fn confine(request: &mut TransactionRequest) -> Result<(), RpcError> {
     Ok(())
 }
 
+/// Anvil aborts on some extremes, and a subject must not be able to turn its verdict into an error.
 fn confine_block(overrides: &mut BlockOverrides) {
-    overrides.gas_limit = overrides.gas_limit.map(|gas| gas.min(BLOCK_GAS_LIMIT));
+    overrides.gas_limit = None;
+    overrides.time = overrides.time.map(|time| time.min(OVERRIDE_MAX));
+    for field in [&mut overrides.number, &mut overrides.base_fee, &mut overrides.blob_base_fee] {
+        *field = field.map(|value| value.min(U256::from(OVERRIDE_MAX)));
+    }
 }

@@ -71,11 +71,13 @@ impl Upstream {
         self.read(format!("storage {account:#x} {slot:#x}"), fetch)
     }
 
-    /// The block without its transactions, none of which a fork serves.
+    /// The block, as if it were empty: a fork serves none of the real chain's transactions.
     pub(crate) fn header(&self, number: u64) -> Result<Value, NodeError> {
         self.read(format!("block {number}"), || {
             let mut block: serde_json::Map<_, _> = self.source.block(json!(U64::from(number)))?;
             block.insert("transactions".into(), json!([]));
+            // Anvil would carry these into the blocks that it mines, and a revert does not restore the blob fee.
+            block.extend(["difficulty", "excessBlobGas", "blobGasUsed"].map(|field| (field.into(), json!("0x0"))));
             Ok(block.into())
         })
     }

@@ -83,7 +83,14 @@ impl RealChain {
         let relay = async move |Json(request): Json<Value>| {
             let method = request["method"].as_str().unwrap();
             noted.lock().insert(method.to_owned());
-            Json(post(&target, method, &request["params"]).await)
+            let mut reply = post(&target, method, &request["params"]).await;
+            if let Some(block) = reply["result"].as_object_mut() {
+                // Busy chains have these, and Anvil's own blocks do not.
+                block.extend(
+                    ["excessBlobGas", "blobGasUsed", "difficulty"].map(|field| (field.into(), json!("0x2000000"))),
+                );
+            }
+            Json(reply)
         };
         let refuse = async || Json(json!({ "error": { "code": -32000, "message": format!("{KEY} has expired") } }));
         let router = Router::new()
@@ -134,7 +141,9 @@ async fn a_fork_trades_the_real_tokens_and_only_reads(backend: Backend) {
     let invented = BASE.pool(BASE.token_named("TAX").unwrap()).unwrap();
     assert_eq!(rig.chain.balance(invented.token.address, invented.address).await, Ok(invented.token.pool_reserve()));
     assert!(rig.chain.balance(dai(), Account::Solver.address()).await.unwrap() > U256::ZERO);
-    assert_eq!(trade(&rig).await.2, trade(&Rig::new(Backend::Embedded, 1).await).await.2);
+    let traded = trade(&rig).await;
+    assert_eq!(traded.2, trade(&Rig::new(Backend::Embedded, 1).await).await.2, "the price is that of our own world");
+    assert_eq!(traded, trade(&Rig::on(&testnet(Backend::Embedded, real.fork(Some(1), None)), 1).await).await);
 
     let reads = ["chainId", "getBalance", "getBlockByNumber", "getCode", "getStorageAt", "getTransactionCount"];
     assert_eq!(*real.asked.lock(), reads.map(|read| format!("eth_{read}")).into());

@@ -73,6 +73,8 @@ pub(crate) fn swap(nonce: u64, wei: u128, floor: u64) -> TxEip1559 {
 /// One JSON-RPC call to a server on loopback, answered by its whole envelope.
 pub(crate) async fn post(url: &str, method: &str, params: &Value) -> Value {
     let body = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+    #[expect(deprecated, reason = "the other provider needs cmake to build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
     let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
     client.post(url).json(&body).send().await.unwrap().json().await.unwrap()
 }

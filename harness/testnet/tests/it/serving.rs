@@ -47,6 +47,27 @@ async fn bad_requests_are_refused_and_harm_nothing(backend: Backend) {
     ] {
         assert_eq!(rig.rpc(method, params.clone()).await.unwrap_err().code, code, "{method} {params}");
     }
+    let absurd =
+        json!({ "gasLimit": "0x0", "baseFeePerGas": U256::MAX, "time": U256::from(u64::MAX), "number": U256::MAX });
+    let block = json!({ "blockOverrides": absurd, "calls": [{ "to": PAYEE, "gas": "0xffffffffffffffff" }] });
+    let simulated: Value = rig.get("eth_simulateV1", json!([{ "blockStateCalls": [block, block] }])).await;
+    assert_eq!(simulated[1]["calls"][0]["status"], "0x1");
+    let (word, half) = (U256::MAX, U256::from(u128::MAX));
+    let rich = json!({ PAYEE.to_string(): { "balance": word, "nonce": U256::from(u64::MAX), "code": "0xef01" } });
+    for extreme in [
+        json!({ "from": PAYEE, "to": PAYEE, "value": word, "gasPrice": half, "data": "0x00" }),
+        json!({ "from": PAYEE, "to": PAYEE, "maxFeePerGas": half, "maxPriorityFeePerGas": half, "gas": "0x0" }),
+        json!({ "from": PAYEE, "to": PAYEE, "authorizationList": [], "gasPrice": "0x1", "chainId": "0x0" }),
+        json!({ "from": PAYEE, "value": word, "nonce": U256::from(u64::MAX) }),
+    ] {
+        for overrides in [&rich, &Value::Null] {
+            let block = json!({ "calls": [extreme], "stateOverrides": overrides });
+            // Any answer will do, so long as the chain survives to give it.
+            let _ = rig.rpc("eth_call", json!([extreme, "latest", overrides, absurd])).await;
+            let _ = rig.rpc("eth_estimateGas", json!([extreme, "latest", overrides, absurd])).await;
+            let _ = rig.rpc("eth_simulateV1", json!([{ "blockStateCalls": [block], "validation": true }])).await;
+        }
+    }
     assert_eq!(rig.block("0x99").await, Value::Null);
     assert_eq!(rig.block("earliest").await["hash"], rig.block("0x1").await["parentHash"]);
     assert_eq!(rig.chain.failure(), None);

@@ -35,13 +35,14 @@ impl DatabaseRef for Ground {
     /// As on any fork, an account that does not exist cannot be told from an empty one.
     fn basic_ref(&self, address: Address) -> Result<Option<AccountInfo>, NodeError> {
         let Some(upstream) = &self.upstream else { return Ok(Some(AccountInfo::default())) };
-        let mut accounts = self.accounts.lock();
-        if !accounts.contains_key(&address) {
-            let account =
-                AccountInfo::from_balance(upstream.balance(address)?).with_nonce(upstream.nonce(address)?.to());
-            accounts.insert(address, account.with_code(bytecode(upstream.code(address)?)));
+        if let Some(known) = self.accounts.lock().get(&address) {
+            return Ok(Some(known.clone()));
         }
-        Ok(accounts.get(&address).cloned())
+        let account = AccountInfo::from_balance(upstream.balance(address)?)
+            .with_nonce(upstream.nonce(address)?.to())
+            .with_code(bytecode(upstream.code(address)?));
+        self.accounts.lock().insert(address, account.clone());
+        Ok(Some(account))
     }
 
     fn code_by_hash_ref(&self, hash: B256) -> Result<Bytecode, NodeError> {
