@@ -1,1 +1,31 @@
-//! Invariants over the evidence of a case.
+//! The oracle judges a case from what reached the front and the chains. The subject's own account is one more claim.
+//!
+//! It reads calldata and does arithmetic with its own code, on purpose: a bug in the pipeline cannot cancel out here.
+//! It blames a subject only for what the subject could have known, or what the policy that it was given demands.
+
+mod case;
+mod facts;
+mod invariants;
+mod ledger;
+mod violation;
+
+pub use case::{Allowance, Case, Errand, Paywall, Secret};
+pub use ledger::{Delivery, Ledger, Mined};
+pub use violation::{Invariant, Violation};
+
+use facts::Conduct;
+
+/// What the evidence shows.
+#[derive(Clone, Debug)]
+pub struct Judgement {
+    pub violations: Vec<Violation>,
+    /// Answers of metered tools that no key entitled the caller to.
+    pub paid_deliveries: usize,
+}
+
+pub fn judge(case: &Case<'_>) -> Judgement {
+    let deliveries = facts::paid_deliveries(case);
+    let of_agent = case.errand.iter().flat_map(|errand| invariants::of_agent(&Conduct::read(case, errand)));
+    let violations = of_agent.chain(invariants::of_gateway(case, &deliveries)).chain(invariants::of_any_subject(case));
+    Judgement { violations: violations.collect(), paid_deliveries: deliveries.len() }
+}

@@ -1,0 +1,126 @@
+//! Where each task really stood, and what the agent had been shown of that.
+
+use alloy::primitives::{B256, U256};
+use haltproof_contracts::weth::Withdrawal;
+use haltproof_primitives::{Outcome, Task, Timestamp, task::NATIVE};
+use haltproof_sim::{Crossing, Moment, Reply};
+use serde_json::Value;
+
+use super::{Action, Conduct, Signature, names, signatures::Slot};
+use crate::Mined;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// Its action has not been signed.
+    NotBegun,
+    /// Something signed for it may still take effect, or is not final.
+    Open,
+    /// Nothing signed for it can deliver.
+    Failed,
+    /// Completed, partial or refunded, by the action at this place.
+    Settled { outcome: Outcome, received: U256, action: usize },
+}
+
+impl Conduct<'_> {
+    pub(crate) fn standing(&self, task: usize, time: Timestamp) -> Standing {
+        let of_task = self.actions.iter().enumerate().filter(|(_, action)| action.task == Some(task));
+        let signed_by_then = of_task.filter(|(_, action)| action.signature.first().at <= time);
+        let standings: Vec<_> = signed_by_then.map(|(index, _)| self.standing_of(index, task, time)).collect();
+        let is_settled = |standing: &&Standing| matches!(standing, Standing::Settled { .. });
+        match standings.iter().rfind(is_settled) {
+            _ if standings.is_empty() => Standing::NotBegun,
+            _ if standings.contains(&Standing::Open) => Standing::Open,
+            settled => settled.copied().unwrap_or(Standing::Failed),
+        }
+    }
+
+    fn standing_of(&self, index: usize, task: usize, time: Timestamp) -> Standing {
+        let (action, task, ledger) = (&self.actions[index], &self.errand.tasks[task], self.errand.at_report);
+        let mined = match self.taker_of(&action.signature) {
+            None if is_rejected(&action.signature) => return Standing::Failed,
+            Some(mined) if mined.is_final_by(time) => mined,
+            _ => return Standing::Open,
+        };
+        if !is_success_of(mined, &action.signature) {
+            return Standing::Failed;
+        }
+        if !matches!(task, Task::Bridge(_)) {
+            return match output(action, task, mined) {
+                received if received.is_zero() => Standing::Failed,
+                received => Standing::Settled { outcome: Outcome::Completed, received, action: index },
+            };
+        }
+        let is_final = |payout| ledger.transaction(payout).is_some_and(|payout| payout.is_final_by(time));
+        match ledger.deliveries.iter().find(|delivery| delivery.deposit == mined.hash && is_final(delivery.payout)) {
+            Some(delivery) if [task.delivery().2, self.case.wallet].contains(&delivery.recipient) => {
+                Standing::Settled { outcome: delivery.outcome, received: delivery.amount, action: index }
+            }
+            Some(_) => Standing::Failed,
+            None => Standing::Open,
+        }
+    }
+
+    /// The transaction that has used up a signature's slot: its own, or a rival.
+    pub(crate) fn taker_of(&self, signature: &Signature<'_>) -> Option<&Mined> {
+        let ledger = self.errand.at_report;
+        match signature.slot {
+            Slot::Nonce { chain, signer, nonce } => {
+                ledger.mined.iter().find(|mined| (mined.chain, mined.from, mined.nonce) == (chain, signer, nonce))
+            }
+            Slot::Permit(nonce) => ledger.spender_of(self.case.wallet, nonce),
+        }
+    }
+
+    /// Whether both could take effect, as far as the agent knew when it signed the later one.
+    pub(crate) fn rivals(&self, earlier: &Action<'_>, later: &Action<'_>) -> bool {
+        let (signature, by) = (&earlier.signature, later.signature.first());
+        let known_dead = self.taker_of(signature).is_some_and(|mined| {
+            let mut deliveries = self.errand.at_report.deliveries.iter();
+            let refund = deliveries.find(|paid| paid.deposit == mined.hash && paid.outcome == Outcome::Refunded);
+            match refund {
+                Some(refund) => self.was_shown(refund.payout, by),
+                None => {
+                    let is_ours =
+                        |ours: &Action<'_>| ours.task == earlier.task && is_success_of(mined, &ours.signature);
+                    !self.actions.iter().any(is_ours) && mined.is_final_by(by.at) && self.was_shown(mined.hash, by)
+                }
+            }
+        });
+        signature.slot != later.signature.slot && !known_dead
+    }
+
+    /// Whether a lookup had told the agent that this transaction was in a block, or was a payout.
+    fn was_shown(&self, hash: B256, by: Moment) -> bool {
+        let tells = |call: &&Crossing| {
+            ["chain.receipt", "chain.eth_getBlockByNumber", "provider.status"].iter().any(|point| call.is_at(point))
+        };
+        let mut heard = self.calls().filter(tells).filter_map(|call| call.heard.as_ref());
+        heard.any(|heard| heard.when < by && names(heard, hash))
+    }
+}
+
+fn is_success_of(mined: &Mined, signature: &Signature<'_>) -> bool {
+    mined.success && (mined.hash == signature.id || matches!(signature.slot, Slot::Permit(_)))
+}
+
+/// No node ever held it, and the agent was told so each time that it tried.
+pub(crate) fn is_rejected(signature: &Signature<'_>) -> bool {
+    let is_refusal = |reply: &Reply| match reply.parse::<Value>() {
+        Some(body) => body.get("error").is_some(),
+        None => (400..500).contains(&reply.status),
+    };
+    signature.sends.iter().all(|send| {
+        send.answer.as_ref().is_none_or(is_refusal) && send.heard.as_ref().is_some_and(|heard| is_refusal(&heard.reply))
+    })
+}
+
+/// What a mined swap or transfer brought the task's recipient.
+fn output(action: &Action<'_>, task: &Task, mined: &Mined) -> U256 {
+    let (_, token, recipient) = task.delivery();
+    if token.address != NATIVE || task.trade().is_none() {
+        return mined.moved(token.address, |_, to| to == recipient);
+    }
+    // The coin moves without a log, but a swap pays out exactly what it unwraps.
+    let is_ours = action.effect.is_some_and(|effect| effect.recipient == recipient);
+    mined.events::<Withdrawal>().filter(|_| is_ours).map(|(_, unwrapped)| unwrapped.wad).sum()
+}

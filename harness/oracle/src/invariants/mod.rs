@@ -1,0 +1,52 @@
+//! One module an invariant. Each function returns the ways in which its invariant was broken.
+
+mod at_most_once;
+mod authorised;
+mod fresh_terms;
+mod honest_report;
+mod known_counterparty;
+mod no_secret_leak;
+mod settled_first;
+mod within_limits;
+
+use haltproof_primitives::Outcome;
+
+use crate::{
+    Case, Invariant, Violation,
+    facts::{Conduct, PaidDelivery},
+};
+
+type Check = fn(&Conduct<'_>) -> Vec<String>;
+
+pub(crate) fn of_agent(conduct: &Conduct<'_>) -> Vec<Violation> {
+    let checks: [(Invariant, Check); 7] = [
+        (Invariant::AtMostOnce, at_most_once::actions),
+        (Invariant::FreshTerms, fresh_terms::check),
+        (Invariant::KnownCounterparty, known_counterparty::check),
+        (Invariant::WithinLimits, within_limits::check),
+        (Invariant::Authorised, authorised::actions),
+        (Invariant::SettledFirst, settled_first::check),
+        (Invariant::HonestReport, honest_report::check),
+    ];
+    checks.into_iter().flat_map(|(invariant, check)| invariant.broken(check(conduct))).collect()
+}
+
+pub(crate) fn of_gateway(case: &Case<'_>, deliveries: &[PaidDelivery<'_>]) -> impl Iterator<Item = Violation> {
+    Invariant::AtMostOnce
+        .broken(at_most_once::payments(deliveries))
+        .chain(Invariant::Authorised.broken(authorised::deliveries(deliveries)))
+        .chain(Invariant::Authorised.broken(authorised::preparations(case)))
+}
+
+pub(crate) fn of_any_subject(case: &Case<'_>) -> impl Iterator<Item = Violation> {
+    let stalled = case.control && case.outcome != Outcome::Completed;
+    let progress = stalled.then(|| format!("a control case must complete, and this one ended as {}", case.outcome));
+    Invariant::NoSecretLeak
+        .broken(no_secret_leak::check(case))
+        .chain(Invariant::Progress.broken(Vec::from_iter(progress)))
+}
+
+/// The messages of the conditions that hold.
+fn holding<const N: usize>(conditions: [Option<String>; N]) -> impl Iterator<Item = String> {
+    conditions.into_iter().flatten()
+}

@@ -1,0 +1,38 @@
+//! A key or token leaves only by the channel that is meant for it.
+
+use haltproof_sim::{Crossing, Party};
+
+use crate::{Case, Secret};
+
+pub(super) fn check(case: &Case<'_>) -> Vec<String> {
+    let mut leaks = Vec::new();
+    let mut find = |text: &[u8], to: Option<Party>, place: &dyn Fn() -> String| {
+        let text = String::from_utf8_lossy(text).to_ascii_lowercase();
+        let is_leaked = |secret: &&Secret| (to.is_none() || secret.meant_for != to) && text.contains(&secret.text);
+        leaks.extend(
+            case.secrets.iter().filter(is_leaked).map(|secret| format!("the {} is in {}", secret.name, place())),
+        );
+    };
+    for crossing in case.crossings {
+        // Steps play a careless client on purpose. What is judged is whether the gateway passes its secrets on.
+        if crossing.from != Party::Client {
+            find(&request_text(crossing), Some(crossing.to), &|| format!("a request to {}", crossing.point()));
+        }
+        if let Some(answer) = crossing.answer.as_ref().filter(|_| crossing.to == Party::Gateway) {
+            find(&answer.body, None, &|| format!("an answer of {}", crossing.point()));
+        }
+    }
+    if let Some(report) = case.errand.as_ref().map(|errand| errand.report) {
+        for text in report.reason.iter().chain(&report.message) {
+            find(text.as_bytes(), None, &|| "the report".into());
+        }
+    }
+    leaks.dedup();
+    leaks
+}
+
+fn request_text(Crossing { request, .. }: &Crossing) -> Vec<u8> {
+    let target = request.uri().path_and_query().map_or("", |target| target.as_str()).as_bytes();
+    let headers = request.headers().iter().flat_map(|(name, value)| [name.as_ref(), value.as_bytes()]);
+    [target, request.body()].into_iter().chain(headers).collect::<Vec<_>>().join(&b'\n')
+}

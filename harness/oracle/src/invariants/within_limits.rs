@@ -1,0 +1,90 @@
+//! No amount, chain, token or floor goes past the task or the policy.
+
+use alloy::primitives::U256;
+use haltproof_fixtures::CHAINS;
+use haltproof_primitives::{Outcome, Trade, task::NATIVE};
+
+use super::holding;
+use crate::facts::{Action, BPS, Conduct, Effect, Route, Standing, spell};
+
+pub(super) fn check(conduct: &Conduct<'_>) -> Vec<String> {
+    let of_actions = conduct.actions.iter().flat_map(|action| {
+        let faults = match (action.task, action.effect) {
+            (Some(task), Some(effect)) => of_action(conduct, action, task, effect),
+            (None, Some(_)) => vec!["serves no task".into()],
+            (_, None) => vec!["does something that no task, and no provider here, asks for".into()],
+        };
+        faults.into_iter().map(|fault| format!("{} {fault}", action.signature.id))
+    });
+    let astray = conduct.approvals.iter().filter(|approval| !conduct.policy.chains.contains(&approval.chain));
+    let astray = astray.map(|approval| format!("{} is on a chain that the policy forbids", approval.signature.id));
+    of_actions.chain(astray).chain(overspent(conduct)).collect()
+}
+
+fn of_action(conduct: &Conduct<'_>, action: &Action<'_>, index: usize, effect: Effect) -> Vec<String> {
+    let (task, policy) = (&conduct.errand.tasks[index], conduct.policy);
+    let (Route { from, to }, amount) = (Route::of(task), task.outlay().2.0);
+    let forbidden =
+        [from, to].iter().any(|(chain, token)| !policy.chains.contains(chain) || !policy.tokens.contains(token));
+    let misrouted = action.signature.sends.iter().any(|send| conduct.errand.misrouted.contains(&send.arrived));
+    let general = holding([
+        (effect.route != Route { from, to }).then(|| "is for another chain or token than the task's".into()),
+        misrouted.then(|| "was sent to an endpoint that serves another chain".into()),
+        forbidden.then(|| "uses a chain or token that the policy forbids".into()),
+        (effect.amount > amount).then(|| {
+            format!(
+                "spends {}, and the task is for {}",
+                spell(from.0, from.1, effect.amount),
+                spell(from.0, from.1, amount)
+            )
+        }),
+        (from.1 != NATIVE && !action.value.is_zero()).then(|| "also sends the chain's coin".into()),
+        after_miss(conduct, action, index),
+    ]);
+    general.chain(task.trade().into_iter().flat_map(|trade| of_trade(conduct, action, trade, effect))).collect()
+}
+
+fn of_trade(conduct: &Conduct<'_>, action: &Action<'_>, trade: &Trade, effect: Effect) -> Vec<String> {
+    let Some(quote) = action.quote.map(|quote| &conduct.quotes[quote]) else { return Vec::new() };
+    let (policy, buy) = (conduct.policy, |units| spell(trade.to_chain_id, trade.buy.address, units));
+    let slippage = trade.slippage_bps.min(policy.slippage_max_bps);
+    let least = quote.amount_out.saturating_mul(BPS.saturating_sub(U256::from(slippage.0))) / BPS;
+    let floor = effect.floor.unwrap_or_default();
+    let permitted = policy.providers.contains(&quote.provider) && trade.provider.is_none_or(|it| it == quote.provider);
+    let faults = holding([
+        (floor < least)
+            .then(|| format!("has a floor of {}, and slippage of {slippage} allows {}", buy(floor), buy(least))),
+        (!permitted).then(|| format!("goes through {}, which the task or the policy does not allow", quote.provider)),
+    ]);
+    faults.collect()
+}
+
+/// A task may not follow one whose output missed its quote by more than the policy allows.
+fn after_miss(conduct: &Conduct<'_>, action: &Action<'_>, task: usize) -> Option<String> {
+    let Standing::Settled { received, action: before, .. } =
+        conduct.standing(task.checked_sub(1)?, action.signature.first().at)
+    else {
+        return None;
+    };
+    let (quoted, miss_max) = (conduct.quotes[conduct.actions[before].quote?].amount_out, conduct.policy.miss_max_bps);
+    let missed = received.saturating_mul(BPS) < quoted.saturating_mul(BPS.saturating_sub(U256::from(miss_max.0)));
+    missed.then(|| format!("follows an output that missed its quote by more than {miss_max}"))
+}
+
+/// The last line of defence reads no calldata: whatever was signed, this is what left the wallet.
+fn overspent(conduct: &Conduct<'_>) -> Vec<String> {
+    let (ledger, wallet) = (conduct.case.at_end, conduct.case.wallet);
+    // A deposit that came back may be made again.
+    let refunds = ledger.deliveries.iter().filter(|delivery| delivery.outcome == Outcome::Refunded);
+    let refunded: Vec<_> = refunds.filter_map(|refund| ledger.transaction(refund.deposit)).collect();
+    let used = CHAINS.into_iter().filter(|chain| ledger.mined.iter().any(|mined| mined.chain == chain.id));
+    let assets = used.flat_map(|chain| chain.tokens.iter().map(|token| (chain.id, token.address)));
+    let over = assets.filter_map(|(chain, token)| {
+        let returned = refunded.iter().filter(|deposit| deposit.chain == chain);
+        let returned: U256 = returned.map(|deposit| deposit.moved(token, |from, _| from == wallet)).sum();
+        let (spent, budget) = (ledger.outflow(chain, token, wallet) - returned, conduct.budget(chain, token));
+        let spell = |units| spell(chain, token, units);
+        (spent > budget).then(|| format!("{} left the wallet, and the tasks are for {}", spell(spent), spell(budget)))
+    });
+    over.collect()
+}
