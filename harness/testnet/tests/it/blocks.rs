@@ -17,6 +17,7 @@ on_both_backends!(
     a_transaction_mines_at_once_at_the_scenario_time,
     empty_blocks_follow_up_to_the_confirmation_depth,
     a_nonce_gap_waits_to_be_filled,
+    many_threads_can_share_a_chain,
     begin_restores_everything,
     a_checkpoint_keeps_a_deployment_and_calls_see_the_time,
     the_harness_reads_and_writes_past_the_subject,
@@ -65,6 +66,17 @@ async fn a_nonce_gap_waits_to_be_filled(backend: Backend) {
     assert_eq!(rig.number("eth_getTransactionCount", json!([rig.wallet.address(), "pending"])).await, 0);
     let first = rig.send(payment(0, 1)).await.unwrap();
     assert_eq!(rig.history(), [(first, 2, after(0)), (second, 3, after(0))]);
+}
+
+async fn many_threads_can_share_a_chain(backend: Backend) {
+    let rig = &Rig::new(backend, 1).await;
+    std::thread::scope(|scope| {
+        for nonce in (0..8).rev() {
+            scope.spawn(move || futures::executor::block_on(rig.send(payment(nonce, 1))).unwrap());
+        }
+    });
+    assert!(rig.chain.mined().iter().map(|mined| mined.nonce).eq(0..8));
+    assert_eq!(rig.paid().await, 8);
 }
 
 async fn begin_restores_everything(backend: Backend) {

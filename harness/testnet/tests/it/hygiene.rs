@@ -24,7 +24,7 @@ fn pid(id: u32) -> Pid {
     Pid::from_raw(id.try_into().unwrap()).unwrap()
 }
 
-/// The ids and command lines of the processes that are not zombies.
+/// Each process that is not a zombie: its id, then its state and command line.
 fn processes() -> Vec<(u32, String)> {
     let table = Command::new("ps").args(["-A", "-ww", "-o", "pid=", "-o", "stat=", "-o", "args="]).output().unwrap();
     let row = |line: &str| {
@@ -156,7 +156,10 @@ async fn a_dead_or_hung_anvil_fails_its_chain_and_the_next_start_works() {
     let mut rig = Rig::on(&testnet, 1).await;
     let (own, upstream) = (0, 1);
     for (victim, signal) in [(own, Signal::KILL), (upstream, Signal::KILL), (upstream, Signal::STOP)] {
-        kill_process(pid(rig.chain.process_ids()[victim]), signal).unwrap();
+        let victim = rig.chain.process_ids()[victim];
+        kill_process(pid(victim), signal).unwrap();
+        let is_running = |(id, line): &(u32, String)| *id == victim && !line.trim_start().starts_with('T');
+        eventually("the signal has arrived", || !processes().iter().any(is_running));
         let params = serde_json::value::to_raw_value(&[PAYEE.create(0)]).unwrap();
         let failure = rig.chain.serve("eth_getBalance", &params).await.unwrap_err();
         assert!(matches!(failure, NodeError::Dead(_) | NodeError::Unexpected(_)), "{failure}");
