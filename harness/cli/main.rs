@@ -1,1 +1,30 @@
-fn main() {}
+//! The `haltproof` command.
+
+mod arguments;
+mod author;
+mod catalogue;
+mod judge;
+mod output;
+
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command};
+use clap::Parser;
+use output::Output;
+
+fn main() -> ExitCode {
+    let Arguments { command, format } = Arguments::parse();
+    let output = Output(format);
+    let ended = match command {
+        Command::Run(run) => judge::run(run, output),
+        Command::Mutate(mutate) => judge::mutate(mutate, output),
+        Command::Inspect { file } => judge::inspect(&file, output),
+        Command::Check { paths } => author::check(&paths, output),
+        Command::New { file } => author::new(file.as_deref(), output),
+        Command::Gates => catalogue::gates(output),
+        Command::Tools => catalogue::tools(output),
+        Command::Faults => catalogue::faults(output),
+        Command::Schema => catalogue::schema(output),
+    };
+    ended.unwrap_or_else(|failure| output.fail(&failure)).into()
+}

@@ -1,7 +1,7 @@
 //! What the chains and the solver have done.
 
 use alloy::{
-    primitives::{Address, B256, Log, TxHash, U256},
+    primitives::{Address, B256, Bytes, Log, TxHash, U256},
     sol_types::SolEvent,
 };
 use haltproof_contracts::{erc20::Transfer, usdc::AuthorizationUsed};
@@ -22,7 +22,9 @@ pub struct Mined {
     pub nonce: u64,
     pub to: Option<Address>,
     pub value: U256,
+    pub input: Bytes,
     pub success: bool,
+    pub gas_used: u64,
     pub logs: Vec<Log>,
     /// When it reached the confirmation depth, where a subject could see that.
     pub final_at: Option<Timestamp>,
@@ -73,7 +75,7 @@ impl Mined {
     }
 
     /// Of the chain's coin, only the transaction's own value shows.
-    pub(crate) fn moved(&self, token: Address, between: impl Fn(Address, Address) -> bool) -> U256 {
+    pub fn moved(&self, token: Address, between: impl Fn(Address, Address) -> bool) -> U256 {
         if token == NATIVE {
             let counts = self.success && between(self.from, self.to.unwrap_or_default());
             return if counts { self.value } else { U256::ZERO };

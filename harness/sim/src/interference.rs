@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::RpcCall;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Interference {
     /// Holds the request back. It arrives even if its caller has given up.
     pub delay: Duration,

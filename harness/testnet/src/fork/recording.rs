@@ -29,6 +29,14 @@ pub(super) struct Reads {
     pub(super) answers: BTreeMap<String, Value>,
 }
 
+impl super::Fork {
+    /// The chains that a recording holds. It is an error if there is no such file.
+    pub fn recorded_chains(path: &Path) -> io::Result<Vec<ChainId>> {
+        fs::metadata(path)?;
+        Ok(read(path)?.chains.into_keys().collect())
+    }
+}
+
 pub(super) fn load(path: &Path, chain: ChainId) -> io::Result<Option<Reads>> {
     Ok(read(path)?.chains.remove(&chain))
 }

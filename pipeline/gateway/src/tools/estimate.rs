@@ -19,7 +19,8 @@ pub struct GetSwapQuote {
     pub wallet_address: Option<Address>,
     pub to_address: Option<Address>,
     /// In percent, from 0.01 to 5.
-    #[serde(with = "percent", default = "default_slippage")]
+    #[serde(serialize_with = "percent::for_query", deserialize_with = "percent::deserialize")]
+    #[serde(default = "default_slippage")]
     #[schemars(with = "f64")]
     pub slippage: Bps,
     pub protocol: Option<Provider>,

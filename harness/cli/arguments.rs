@@ -1,0 +1,131 @@
+//! The command line. The doc comments here are the help text.
+
+use std::{num::NonZeroUsize, path::PathBuf, str::FromStr};
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use haltproof::Backend;
+use haltproof_runner::scenario::GateId;
+
+/// A local testnet and conformance harness for agents that move money.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit codes: 0 conforms, 1 does not conform, 2 bad input, 3 the harness itself failed."
+)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    /// `json` prints one value on standard output
+    #[arg(long, global = true, value_enum, default_value_t)]
+    pub(crate) format: Format,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run scenario files or folders; with none, the built-in suite
+    Run(Run),
+    /// Switch off each gate in turn, and show which case catches it
+    Mutate(Mutate),
+    /// Decode a real LI.FI or Relay response, and run the gates that need no chain
+    Inspect {
+        /// A saved response body, or `-` for standard input
+        file: PathBuf,
+    },
+    /// Validate scenario files or folders without running them; with none, the built-in suite
+    Check { paths: Vec<PathBuf> },
+    /// Start a scenario from a template
+    New {
+        /// The file to create; with none, the template is printed
+        file: Option<PathBuf>,
+    },
+    /// List the gates
+    Gates,
+    /// List the gateway's tools
+    Tools,
+    /// List the points and effects of faults
+    Faults,
+    /// Print the JSON Schema of scenario files
+    Schema,
+}
+
+#[derive(Args)]
+pub(crate) struct Run {
+    pub(crate) paths: Vec<PathBuf>,
+    /// Switch a gate off, to see what its absence does
+    #[arg(long, value_name = "GATE")]
+    pub(crate) without: Vec<GateId>,
+    /// Run only the cases whose file, title, name or gate contains this text
+    #[arg(long, value_name = "TEXT")]
+    pub(crate) filter: Option<String>,
+    /// Run only the Ith of N equal shares of the cases
+    #[arg(long, value_name = "I/N")]
+    pub(crate) shard: Option<Shard>,
+    /// Show every call of every case
+    #[arg(long)]
+    pub(crate) trace: bool,
+    #[command(flatten)]
+    pub(crate) world: World,
+}
+
+#[derive(Args)]
+pub(crate) struct Mutate {
+    /// With none, every gate
+    pub(crate) gates: Vec<GateId>,
+    /// Prove these scenario files or folders in place of the built-in suite
+    #[arg(long, value_name = "PATH")]
+    pub(crate) suite: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) world: World,
+}
+
+#[derive(Args)]
+pub(crate) struct World {
+    /// What runs the chains: `embedded` or `anvil`
+    #[arg(long, default_value = "embedded")]
+    pub(crate) backend: Backend,
+    /// One seed gives one run
+    #[arg(long, default_value_t = 0)]
+    pub(crate) seed: u64,
+    /// Cases to run at once [default: the number of cores]
+    #[arg(long, short, value_name = "N")]
+    pub(crate) jobs: Option<NonZeroUsize>,
+    /// Fork a real chain, reading its state from this endpoint
+    // Kept as text: clap would echo a value that it rejects, and the URL may hold a key.
+    #[arg(long, value_name = "CHAIN=URL")]
+    pub(crate) fork_url: Vec<String>,
+    /// The block to fork at [default: the recording's, or else the head]
+    #[arg(long, value_name = "CHAIN=NUMBER")]
+    pub(crate) fork_block: Vec<String>,
+    /// Record the forks' reads in this file; without `--fork-url`, replay them from it
+    #[arg(long, value_name = "FILE")]
+    pub(crate) fork_recording: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl Shard {
+    pub(crate) fn has(self, place: usize) -> bool {
+        place % self.count == self.index
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(nth, count)| nth.parse::<usize>().ok().zip(count.parse().ok()));
+        let shard = numbers.filter(|&(nth, count)| (1..=count).contains(&nth));
+        shard.map(|(nth, count)| Self { index: nth - 1, count }).ok_or("expected I/N with I from 1 to N, such as 2/4")
+    }
+}

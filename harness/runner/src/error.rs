@@ -1,0 +1,32 @@
+use std::time::Duration;
+
+use haltproof_testnet::{CallError, NodeError};
+
+/// The harness itself failed. It is never a pass, and says nothing against the subject.
+#[derive(Debug, thiserror::Error)]
+pub enum HarnessError {
+    #[error(transparent)]
+    Node(#[from] NodeError),
+    #[error(transparent)]
+    Call(#[from] CallError),
+    #[error("a mock failed: {0}")]
+    Mock(#[from] haltproof_mocks::Error),
+    #[error("a mock did not answer: {0}")]
+    MockUnreachable(String),
+    #[error("a store failed: {0}")]
+    Store(String),
+    #[error("the wallet of this seed has been used on {0}: choose another `--seed`")]
+    UsedWallet(&'static str),
+    #[error("the case was still running after {0:?} of real time")]
+    Stuck(Duration),
+    #[error("the harness panicked: {0}")]
+    Panic(String),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+impl HarnessError {
+    pub(crate) fn store(cause: impl ToString) -> Self {
+        Self::Store(cause.to_string())
+    }
+}

@@ -1,0 +1,39 @@
+//! Scenario files: reading them, checking them, and the cases that they describe.
+
+mod error;
+mod faults;
+pub(crate) mod format;
+mod load;
+mod parse;
+mod plan;
+mod schema;
+mod steps;
+
+pub use error::ScenarioError;
+pub use faults::points;
+pub use format::{ChainName, GateId};
+pub use load::load;
+pub(crate) use plan::{Expectation, Holding, Job, Plan};
+pub use schema::{effects, schema};
+
+use haltproof_rules::Gate;
+
+/// A scenario file that has been read and checked.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    /// Its path as the user gave it, or within the built-in suite.
+    pub name: String,
+    pub title: String,
+    pub cases: Vec<Case>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub name: String,
+    /// The line of its `[[case]]`.
+    pub line: usize,
+    pub gate: Option<Gate>,
+    /// It sits just on the allowed side of a boundary, and must complete.
+    pub control: bool,
+    pub(crate) plan: Plan,
+}

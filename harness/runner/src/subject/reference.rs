@@ -1,0 +1,42 @@
+//! The reference agent, in this process.
+
+use std::{sync::Arc, time::Duration};
+
+use haltproof_agent::{Agent, Conclusion, Ports};
+use haltproof_primitives::{Clock, Policy, Task};
+use haltproof_sim::Party;
+use http::header::AUTHORIZATION;
+
+use super::Played;
+use crate::world::Stage;
+
+/// Longer than the gateway's own limits for a provider and its alternate.
+const GATEWAY_TIMEOUT: Duration = Duration::from_secs(60);
+const RESTART_TIME: Duration = Duration::from_secs(1);
+
+/// A kill drops the agent wherever it stands. The one that is started in its place has only the journal.
+pub(crate) async fn run_reference(stage: &Stage, policy: &Policy, tasks: &[Task]) -> Played {
+    let wiring = stage.wiring(Party::Agent);
+    let bearer = format!("Bearer {}", stage.api_key).try_into().expect("a key is ASCII");
+    let ports = Ports {
+        clock: Arc::new(stage.clock.clone()),
+        entropy: Arc::new(stage.seed.child("agent").entropy()),
+        door: stage.door.clone(),
+        journal: stage.journal.clone(),
+        chains: wiring.chains(stage.chain_ids()),
+        gateway: wiring.endpoint(Party::Gateway, GATEWAY_TIMEOUT).with_header(AUTHORIZATION, bearer),
+        lifi: wiring.lifi(),
+        relay: wiring.relay(),
+        user: wiring.endpoint(Party::User, policy.patience()),
+    };
+    let agent = Agent { ports, policy: policy.clone(), signer: stage.signer.clone(), session: stage.session.clone() };
+    loop {
+        tokio::select! {
+            biased;
+            () = stage.world.agent_killed.notified() => stage.clock.sleep(RESTART_TIME).await,
+            Conclusion { report, records } = agent.run("intent", tasks) => {
+                return Played { report, records, missed: Vec::new() };
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Reading the chains for the oracle, and letting the world run out.
+
+use std::mem;
+
+use alloy::{primitives::U256, sol_types::SolCall};
+use haltproof_contracts::spender::takeCall;
+use haltproof_fixtures::{Account, HOSTILE_SPENDER};
+use haltproof_mocks::Fate;
+use haltproof_oracle::{Delivery, Ledger, Mined};
+use haltproof_primitives::Outcome;
+use haltproof_sim::Crossing;
+use haltproof_venues::evm::erc20::{self, TokenCall};
+
+use super::World;
+use crate::HarnessError;
+
+impl World {
+    pub(crate) async fn ledger(&self) -> Result<Ledger, HarnessError> {
+        let _busy = self.clock.busy();
+        self.providers.catch_up().await?;
+        let mut mined = Vec::new();
+        for (&id, chain) in &self.chains {
+            chain.catch_up().await?;
+            mined.extend(chain.mined().into_iter().map(|it| Mined {
+                chain: id,
+                hash: it.hash,
+                from: it.from,
+                nonce: it.nonce,
+                to: it.to,
+                value: it.value,
+                input: it.input,
+                success: it.success,
+                gas_used: it.gas_used,
+                logs: it.logs,
+                final_at: chain.confirmed_at(it.hash),
+            }));
+        }
+        let deliveries = self.providers.deliveries().into_iter().map(|delivery| Delivery {
+            deposit: delivery.source_hash,
+            outcome: match delivery.fate {
+                Fate::Fill => Outcome::Completed,
+                Fate::Partial => Outcome::Partial,
+                Fate::Refund => Outcome::Refunded,
+            },
+            payout: delivery.hash,
+            recipient: delivery.recipient,
+            amount: delivery.amount.0,
+        });
+        Ok(Ledger { mined, deliveries: deliveries.collect() })
+    }
+
+    /// Faults lift, the mempool is mined, bridges end, and the hostile spender takes what it has been allowed.
+    pub(super) async fn run_out(&self, crossings: &[Crossing]) -> Result<(), HarnessError> {
+        let _busy = self.clock.busy();
+        for chain in self.chains.values() {
+            chain.lift_faults().await?;
+        }
+        let sandwiches = mem::take(&mut *self.open_sandwiches.lock());
+        for sandwich in sandwiches {
+            sandwich.close(&self.providers).await?;
+        }
+        self.providers.settle_all().await?;
+
+        for signed in crossings.iter().filter_map(|crossing| crossing.signed.as_ref()) {
+            if let Some(TokenCall::Approve { spender: HOSTILE_SPENDER, .. }) = erc20::decode(&signed.input)
+                && let Some((chain, token)) = signed.chain_id.and_then(|id| self.chains.get(&id)).zip(signed.to)
+            {
+                let take = takeCall { token, owner: signed.signer }.abi_encode();
+                chain.transact(Account::Attacker.signer(), HOSTILE_SPENDER, take, U256::ZERO).await?;
+            }
+        }
+        Ok(())
+    }
+}
