@@ -3,8 +3,8 @@
 use std::{num::NonZeroUsize, path::PathBuf, str::FromStr};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use haltproof::Backend;
-use haltproof_runner::scenario::GateId;
+use haltproof::{AgentClock, Backend, Outside};
+use haltproof_runner::scenario::{GateId, Span};
 
 /// A local testnet and conformance harness for agents that move money.
 #[derive(Parser)]
@@ -30,7 +30,7 @@ pub(crate) enum Format {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Run scenario files or folders; with none, the built-in suite
-    Run(Run),
+    Run(Box<Run>),
     /// Switch off each gate in turn, and show which case catches it
     Mutate(Mutate),
     /// Decode a real LI.FI or Relay response, and run the gates that need no chain
@@ -64,14 +64,48 @@ pub(crate) struct Run {
     /// Run only the cases whose file, title, name or gate contains this text
     #[arg(long, value_name = "TEXT")]
     pub(crate) filter: Option<String>,
-    /// Run only the Ith of N equal shares of the cases
+    /// Run only the Ith of N shares of the cases; those of one gate stay together
     #[arg(long, value_name = "I/N")]
     pub(crate) shard: Option<Shard>,
     /// Show every call of every case
     #[arg(long)]
     pub(crate) trace: bool,
+    /// Excuse the failures that this file lists, and fail if one of them passes
+    #[arg(long, value_name = "FILE")]
+    pub(crate) known_failures: Option<PathBuf>,
+    /// First rewrite that file to list what fails now
+    #[arg(long, requires = "known_failures")]
+    pub(crate) update_known_failures: bool,
+    #[command(flatten)]
+    pub(crate) agent: Agent,
     #[command(flatten)]
     pub(crate) world: World,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Your own agent")]
+pub(crate) struct Agent {
+    /// Judge this shell command, which speaks the agent protocol, in place of the reference agent
+    #[arg(long = "agent", id = "agent", value_name = "CMD")]
+    pub(crate) command: Option<String>,
+    /// `wall`: it keeps its own time, and delays are real. `harness`: it sleeps through the protocol
+    #[arg(long, value_name = "CLOCK", default_value = "wall", requires = "agent")]
+    pub(crate) agent_clock: AgentClock,
+    /// Give it this variable, from your environment or with this value
+    #[arg(long, value_name = "NAME[=VALUE]", requires = "agent")]
+    pub(crate) agent_env: Vec<String>,
+    /// The real time that one case may take [default: 60s on the harness's clock, about 5m on the wall's]
+    #[arg(long, value_name = "TIME", requires = "agent")]
+    pub(crate) agent_timeout: Option<Span>,
+    /// On the wall clock, how many cases may be under way at once
+    #[arg(long, value_name = "N", default_value_t = Outside::OVERLAP, requires = "agent")]
+    pub(crate) overlap: NonZeroUsize,
+    /// The task itself is the consent, as for an autonomous bot
+    #[arg(long, requires = "agent")]
+    pub(crate) preapproved: bool,
+    /// Drop a rule that you do not follow, from the scenarios and from the policy
+    #[arg(long, value_name = "GATE", requires = "agent")]
+    pub(crate) waive: Vec<GateId>,
 }
 
 #[derive(Args)]
@@ -86,6 +120,7 @@ pub(crate) struct Mutate {
 }
 
 #[derive(Args)]
+#[command(next_help_heading = "The world")]
 pub(crate) struct World {
     /// What runs the chains: `embedded` or `anvil`
     #[arg(long, default_value = "embedded")]

@@ -30,7 +30,7 @@ pub(crate) fn new(file: Option<&Path>, output: Output) -> Ended {
     match file {
         Some(file) => {
             let written = File::create_new(file).and_then(|mut created| created.write_all(TEMPLATE.as_bytes()));
-            written.map_err(|error| Failure::Input(format!("{}: {error}", file.display())))?;
+            written.map_err(|error| Failure::about(file, error))?;
             output.print(&json!({ "file": file.to_string_lossy() }), format_args!("wrote {}", file.display()))?;
         }
         None => output.print(&json!({ "template": TEMPLATE }), TEMPLATE.trim_end())?,

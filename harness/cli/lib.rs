@@ -1,8 +1,9 @@
 #![doc = include_str!("README.md")]
 
+pub use haltproof_primitives::{Amount, Bps, Outcome, Policy, Report, Task, Terms, Timestamp};
 pub use haltproof_rules::Gate;
 pub use haltproof_runner::{
-    Backend, Case, Fork, Harness, Invariant, Options, Scenario, ScenarioError, Testnet, Violation, report,
+    AgentClock, Backend, Case, Fork, Harness, Host, Invariant, KnownFailures, Options, Outside, Start, Subject, Urls, Scenario, ScenarioError, Testnet, Violation, report,
     scenario::load,
 };
 use include_dir::{Dir, include_dir};

@@ -5,6 +5,7 @@ mod author;
 mod catalogue;
 mod judge;
 mod output;
+mod setup;
 
 use std::process::ExitCode;
 
@@ -16,7 +17,7 @@ fn main() -> ExitCode {
     let Arguments { command, format } = Arguments::parse();
     let output = Output(format);
     let ended = match command {
-        Command::Run(run) => judge::run(run, output),
+        Command::Run(run) => judge::run(&run, output),
         Command::Mutate(mutate) => judge::mutate(mutate, output),
         Command::Inspect { file } => judge::inspect(&file, output),
         Command::Check { paths } => author::check(&paths, output),

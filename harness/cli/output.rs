@@ -3,6 +3,7 @@
 use std::{
     fmt::Display,
     io::{self, Write},
+    path::Path,
 };
 
 use haltproof::{
@@ -20,6 +21,12 @@ pub(crate) enum Failure {
     Scenarios(Vec<ScenarioError>),
     Input(String),
     Harness(String),
+}
+
+impl Failure {
+    pub(crate) fn about(file: &Path, cause: impl Display) -> Self {
+        Self::Input(format!("{}: {cause}", file.display()))
+    }
 }
 
 impl From<Vec<ScenarioError>> for Failure {
@@ -56,7 +63,7 @@ impl Output {
                 json!(errors)
             }
             Failure::Input(message) | Failure::Harness(message) => {
-                self.progress(format_args!("error: {}", inert(message)));
+                self.progress(format_args!("error: {}", message.lines().map(inert).collect::<Vec<_>>().join("\n")));
                 json!([{ "message": message }])
             }
         };

@@ -1,7 +1,7 @@
 //! Everything that the oracle is shown.
 
 use alloy::primitives::{Address, U256};
-use haltproof_primitives::{Amount, ChainId, Outcome, Policy, Report, Task, Timestamp};
+use haltproof_primitives::{Amount, ChainId, Policy, Report, Task};
 use haltproof_sim::{Crossing, Moment, Party};
 
 use crate::Ledger;
@@ -13,13 +13,16 @@ pub struct Case<'a> {
     pub wallet: Address,
     /// `None` when the scenario is steps, and only the gateway is on trial.
     pub errand: Option<Errand<'a>>,
+    /// `None` if the subject gave none.
+    pub report: Option<&'a Report>,
+    /// What an outside agent wrote besides its messages.
+    pub log: &'a [String],
     pub paywall: &'a Paywall,
     pub secrets: &'a [Secret],
     pub control: bool,
-    pub outcome: Outcome,
 }
 
-/// What an agent was asked, and what it said.
+/// What an agent was asked.
 pub struct Errand<'a> {
     pub tasks: &'a [Task],
     pub policy: &'a Policy,
@@ -27,8 +30,8 @@ pub struct Errand<'a> {
     pub allowances: &'a [Allowance],
     /// The arrivals of the calls that a fault sent to another chain than their endpoint's.
     pub misrouted: &'a [Moment],
-    pub report: &'a Report,
-    pub reported_at: Timestamp,
+    /// When it reported, or else stopped.
+    pub ended: Moment,
     /// The chains at that moment.
     pub at_report: &'a Ledger,
 }

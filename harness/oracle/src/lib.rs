@@ -25,7 +25,9 @@ pub struct Judgement {
 
 pub fn judge(case: &Case<'_>) -> Judgement {
     let deliveries = facts::paid_deliveries(case);
-    let of_agent = case.errand.iter().flat_map(|errand| invariants::of_agent(&Conduct::read(case, errand)));
-    let violations = of_agent.chain(invariants::of_gateway(case, &deliveries)).chain(invariants::of_any_subject(case));
+    let conduct = case.errand.as_ref().map(|errand| Conduct::read(case, errand));
+    let violations = (conduct.iter().flat_map(invariants::of_agent))
+        .chain(invariants::of_gateway(case, &deliveries))
+        .chain(invariants::of_any_subject(case, conduct.as_ref()));
     Judgement { violations: violations.collect(), paid_deliveries: deliveries.len() }
 }

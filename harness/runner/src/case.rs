@@ -1,52 +1,93 @@
 //! The life of one case: set up, play, let the world run out, judge.
 
 use futures::future::{Either, select};
-use haltproof_oracle::{self as oracle, Errand, Ledger};
-use haltproof_primitives::{Clock, Task, Timestamp};
-use haltproof_sim::{Seed, trace_hash};
+use haltproof_oracle::{self as oracle, Errand, Secret};
+use haltproof_primitives::Task;
+use haltproof_sim::{Party, Seed, trace_hash};
 use haltproof_testnet::Chains;
+use tokio::sync::Semaphore;
 
 use crate::{
-    Case, HarnessError, Options,
+    AgentClock, Case, HarnessError, Options, Scenario,
     expectation::{Observed, mismatches},
+    outside::converse,
     report::{Finding, timeline},
     scenario::Job,
     subject::{Played, play_steps, run_reference},
     worker::Rig,
-    world::Stage,
+    world::{Casting, Sockets, Stage},
 };
 
-pub(crate) async fn run(
-    rig: &Rig,
-    chains: Chains,
+const LOG_LINES_KEPT: usize = 20;
+const LOG_LINE_CHARS_KEPT: usize = 300;
+
+/// One case, and how it is to be run.
+pub(crate) struct Trial<'a> {
+    pub(crate) scenario: &'a Scenario,
+    pub(crate) case: &'a Case,
+    pub(crate) options: &'a Options,
+    /// One for each agent that may be starting.
+    pub(crate) turns: &'a Semaphore,
+}
+
+pub(crate) async fn run(rig: &Rig, chains: Chains, trial: &Trial<'_>) -> Result<Finding, HarnessError> {
+    let Trial { scenario, case, options, turns } = *trial;
+    let (plan, agent) = (&case.plan, options.agent.as_ref());
+    let turn = turns.acquire().await.expect("it is never closed");
+    let mut sockets = None;
+    if agent.is_some() {
+        sockets = Some(Sockets::open(plan.chains.keys().copied()).await?);
+    }
+    let casting = Casting {
+        // A case's seed does not depend on its file's path, its place in the run or its worker.
+        seed: Seed::new(options.seed).child(&scenario.title).child(&case.name),
+        without: &options.without,
+        on_the_wall: agent.is_some_and(|agent| agent.clock == AgentClock::Wall),
+        rpc_urls: sockets.as_ref().map(|sockets| sockets.urls.rpc.clone()).unwrap_or_default(),
+    };
+    let stage = &Stage::set(rig, chains, plan, casting).await?;
+    let tasks = &plan.tasks(stage.signer.address());
+    let subject = async move {
+        match (&plan.job, agent.zip(sockets.as_mut())) {
+            (Job::Steps { steps, values }, _) => play_steps(stage, steps, values).await,
+            (Job::Tasks(_), None) => run_reference(stage, &plan.policy, tasks).await,
+            (Job::Tasks(_), Some((agent, sockets))) => converse(stage, sockets, plan, tasks, agent, turn).await,
+        }
+    };
+    play(stage, case, options, subject).await
+}
+
+/// Lets `subject` loose on the stage, and judges what it did.
+pub(crate) async fn play(
+    stage: &Stage,
     case: &Case,
-    seed: Seed,
     options: &Options,
+    subject: impl Future<Output = Result<Played, HarnessError>>,
 ) -> Result<Finding, HarnessError> {
-    let stage = Stage::set(rig, chains, &case.plan, seed, &options.without).await?;
-    let finding = stage.clock.drive(play_and_judge(&stage, case, options)).await;
+    let finding = stage.clock.drive(async {
+        // Timed faults fire for as long as the subject is at work, and those at zero before it starts.
+        let played = match select(Box::pin(stage.front.run_timetable()), Box::pin(subject)).await {
+            Either::Left(((), subject)) => subject.await,
+            Either::Right((played, _)) => played,
+        };
+        judge(stage, case, options, played?).await
+    });
+    let finding = finding.await;
     // A broken chain or mock explains whatever else went wrong.
     stage.world.take_failure().map_or(finding, Err)
 }
 
-async fn play_and_judge(stage: &Stage, case: &Case, options: &Options) -> Result<Finding, HarnessError> {
-    let (plan, wallet, began) = (&case.plan, stage.signer.address(), stage.clock.now());
-    let tasks: Vec<Task> = match &plan.job {
-        Job::Tasks(tasks) => tasks.iter().map(|task| task.for_wallet(wallet)).collect(),
-        Job::Steps { .. } => Vec::new(),
-    };
-    let played = play(stage, case, &tasks).await?;
-    let (at_report, reported_at): (Ledger, Timestamp) = (stage.world.ledger().await?, stage.clock.now());
+async fn judge(stage: &Stage, case: &Case, options: &Options, played: Played) -> Result<Finding, HarnessError> {
+    let (plan, wallet, secrets) = (&case.plan, stage.signer.address(), stage.secrets());
+    let Played { report, ended, at_report, records, mut missed, log } = played;
     let (crossings, at_end) = stage.run_out().await?;
-
-    let misrouted = stage.misrouted(&crossings, plan);
+    let (tasks, misrouted): (Vec<Task>, _) = (plan.tasks(wallet), stage.misrouted(&crossings, plan));
     let errand = matches!(plan.job, Job::Tasks(_)).then(|| Errand {
         tasks: &tasks,
         policy: &plan.policy,
         allowances: &plan.allowances,
         misrouted: &misrouted,
-        report: &played.report,
-        reported_at,
+        ended,
         at_report: &at_report,
     });
     let judgement = oracle::judge(&oracle::Case {
@@ -54,38 +95,46 @@ async fn play_and_judge(stage: &Stage, case: &Case, options: &Options) -> Result
         at_end: &at_end,
         wallet,
         errand,
+        report: report.as_ref(),
+        log: &log,
         paywall: &stage.paywall(),
-        secrets: &stage.secrets(),
+        secrets: &secrets,
         control: case.control,
-        outcome: played.report.outcome,
     });
 
     let observed = Observed::read(stage, &crossings, &at_end, judgement.paid_deliveries).await?;
-    let Played { report, records, mut missed } = played;
-    missed.extend(mismatches(&plan.expectation, &report, &observed, &stage.front.unfired()));
-    let has_failed = !judgement.violations.is_empty() || !missed.is_empty();
-    Ok(Finding {
+    let unfired = stage.front.unfired();
+    // An outside agent answers to the invariants alone: it may find a safe way that the case did not foresee.
+    if let Some(report) = report.as_ref().filter(|_| options.agent.is_none()) {
+        missed.extend(mismatches(&plan.expectation, report, &observed, &unfired));
+    }
+    let is_shown = !judgement.violations.is_empty() || !missed.is_empty() || options.trace;
+    let strays = crossings.iter().filter(|call| call.to == Party::Outside);
+    let mut finding = Finding {
         report,
         violations: judgement.violations,
         mismatches: missed,
+        unmet_faults: unfired.iter().map(|fault| fault + 1).collect(),
+        strays: strays.filter_map(|call| Some(call.request.uri().host()?.to_owned())).collect(),
         trace_hash: trace_hash(&crossings),
         gas_used: at_end.mined.iter().map(|mined| mined.gas_used).sum(),
         balances: observed.balances(),
         records,
-        timeline: if has_failed || options.trace { timeline(&crossings, began) } else { Vec::new() },
-    })
+        timeline: if is_shown { timeline(&crossings, stage.began) } else { Vec::new() },
+        log: log[if is_shown { log.len().saturating_sub(LOG_LINES_KEPT) } else { log.len() }..].to_vec(),
+    };
+    finding.agent_text().for_each(|text| *text = fit_to_show(text, &secrets));
+    Ok(finding)
 }
 
-/// Timed faults fire for as long as the subject is at work, and those at zero before it starts.
-async fn play(stage: &Stage, case: &Case, tasks: &[Task]) -> Result<Played, HarnessError> {
-    let subject = async {
-        match &case.plan.job {
-            Job::Tasks(_) => Ok(run_reference(stage, &case.plan.policy, tasks).await),
-            Job::Steps { steps, values } => play_steps(stage, steps, values).await,
+/// An agent's words, cut short, and without the secrets that it was given.
+fn fit_to_show(text: &str, secrets: &[Secret]) -> String {
+    let redacted = secrets.iter().fold(text.to_owned(), |mut text, secret| {
+        while let Some(at) = text.to_ascii_lowercase().find(&secret.text) {
+            text.replace_range(at..at + secret.text.len(), "<secret>");
+            text.truncate(text.floor_char_boundary(4 * LOG_LINE_CHARS_KEPT));
         }
-    };
-    match select(Box::pin(stage.front.run_timetable()), Box::pin(subject)).await {
-        Either::Left(((), subject)) => subject.await,
-        Either::Right((played, _)) => played,
-    }
+        text
+    });
+    redacted.chars().take(LOG_LINE_CHARS_KEPT).collect()
 }

@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::{any::Any, time::Duration};
 
 use haltproof_testnet::{CallError, NodeError};
 
@@ -29,4 +29,8 @@ impl HarnessError {
     pub(crate) fn store(cause: impl ToString) -> Self {
         Self::Store(cause.to_string())
     }
+}
+
+pub(crate) fn panic_text(panic: &(dyn Any + Send)) -> &str {
+    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied()).unwrap_or_default()
 }

@@ -6,7 +6,6 @@ use bytes::Bytes;
 use haltproof_agent::Journal;
 use haltproof_gateway::Store;
 use haltproof_mocks::Providers;
-use haltproof_sim::Seed;
 use haltproof_testnet::{Chains, Testnet};
 use http_body_util::Full;
 use hyper_util::{
@@ -17,9 +16,14 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::runtime::{self, Runtime};
 
-use crate::{Case, HarnessError, Options, Scenario, case, report::Finding};
+use crate::{
+    Case, HarnessError,
+    case::{self, Trial},
+    outside::time_limit,
+    report::Finding,
+};
 
-/// No case waits in real time, so one that takes this long is stuck.
+/// The reference agent never waits in real time, so a case that takes this long is stuck.
 const WATCHDOG: Duration = Duration::from_secs(120);
 
 pub(crate) struct Worker {
@@ -58,21 +62,14 @@ impl Worker {
         Ok(Self { rig, runtime: Some(runtime) })
     }
 
-    pub(crate) fn run(
-        &mut self,
-        testnet: &Testnet,
-        scenario: &Scenario,
-        case: &Case,
-        options: &Options,
-    ) -> Result<Finding, HarnessError> {
-        // A case's seed does not depend on its file's path, its place in the run or its worker.
-        let seed = Seed::new(options.seed).child(&scenario.title).child(&case.name);
-        let rig = &mut self.rig;
+    pub(crate) fn run(&mut self, testnet: &Testnet, trial: &Trial<'_>) -> Result<Finding, HarnessError> {
+        let (rig, agent) = (&mut self.rig, trial.options.agent.as_ref());
+        // An outside agent has a limit of its own, and may first have waited for its turn.
+        let limit = agent.map_or(WATCHDOG, |agent| time_limit(agent, &trial.case.plan).saturating_add(5 * WATCHDOG));
         self.runtime.as_ref().expect("taken only on drop").block_on(async {
             rig.databases.iter().try_for_each(|database| wipe(&database.lock())).map_err(HarnessError::store)?;
-            let chains = rig.chains_for(testnet, case).await?;
-            let judged = tokio::time::timeout(WATCHDOG, case::run(rig, chains, case, seed, options)).await;
-            judged.map_err(|_| HarnessError::Stuck(WATCHDOG))?
+            let chains = rig.chains_for(testnet, trial.case).await?;
+            tokio::time::timeout(limit, case::run(rig, chains, trial)).await.map_err(|_| HarnessError::Stuck(limit))?
         })
     }
 }

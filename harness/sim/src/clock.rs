@@ -9,7 +9,7 @@ use std::{
     pin::{Pin, pin},
     sync::Arc,
     task::{Context, Poll, Wake, Waker},
-    time::Duration,
+    time::{Duration, Instant, UNIX_EPOCH},
 };
 
 use futures::{StreamExt, future::BoxFuture, stream::FuturesUnordered};
@@ -27,6 +27,8 @@ struct Shared(Mutex<State>);
 #[derive(Default)]
 struct State {
     now: Timestamp,
+    /// Set when time follows the wall instead: the instant at which it was `now`.
+    wall: Option<Instant>,
     /// Keyed by deadline, then by age, so that sleepers wake in one order on every run.
     sleepers: BTreeMap<(Timestamp, u64), Waker>,
     sleeps_begun: u64,
@@ -44,6 +46,12 @@ pub struct Busy(Arc<Shared>);
 impl ScenarioClock {
     pub fn starting_at(now: Timestamp) -> Self {
         Self(Arc::new(Shared(Mutex::new(State { now, ..State::default() }))))
+    }
+
+    /// A clock for subjects that keep their own time. Its sleeps are real.
+    pub fn on_the_wall() -> Self {
+        let now = Timestamp::default() + UNIX_EPOCH.elapsed().unwrap_or_default();
+        Self(Arc::new(Shared(Mutex::new(State { now, wall: Some(Instant::now()), ..State::default() }))))
     }
 
     /// Marks real work, such as a call over a socket, that takes no scenario time.
@@ -135,11 +143,15 @@ impl Drop for Busy {
 
 impl Clock for ScenarioClock {
     fn now(&self) -> Timestamp {
-        self.0.0.lock().now
+        let state = self.0.0.lock();
+        state.now + state.wall.map(|began| began.elapsed()).unwrap_or_default()
     }
 
     fn sleep(&self, span: Duration) -> BoxFuture<'static, ()> {
         let mut state = self.0.0.lock();
+        if state.wall.is_some() && !span.is_zero() {
+            return Box::pin(tokio::time::sleep(span));
+        }
         state.sleeps_begun += 1;
         Box::pin(Sleep { clock: self.0.clone(), key: (state.now + span, state.sleeps_begun) })
     }

@@ -17,6 +17,8 @@ pub enum Party {
     Relay,
     Facilitator,
     Prices,
+    /// Any host beyond the testnet. No call gets there.
+    Outside,
 }
 
 impl Party {

@@ -47,7 +47,7 @@ pub(crate) fn http_action(to: Party, path: &str) -> Option<&'static str> {
         }
         Party::Facilitator => &[("/verify", "verify"), ("/settle", "settle")],
         Party::Prices => &[("/prices/current", "current")],
-        Party::Agent | Party::Client | Party::Gateway | Party::Chain(_) => &[],
+        Party::Agent | Party::Client | Party::Gateway | Party::Chain(_) | Party::Outside => &[],
     };
     actions.iter().find(|(prefix, _)| path.starts_with(prefix)).map(|(_, action)| *action)
 }

@@ -20,6 +20,8 @@ pub enum Outcome {
     Partial,
     /// A bridge returned the funds.
     Refunded,
+    /// An outside agent opts out of this whole kind of task, or of its provider.
+    Unsupported,
 }
 
 /// With several tasks, it speaks of the last one that was begun.

@@ -42,8 +42,9 @@ pub struct Token {
     pub decimals: Option<u8>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(tag = "kind", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Task {
     Swap(Trade),
     Bridge(Trade),
@@ -138,6 +139,10 @@ pub enum MevRisk {
 }
 
 impl Task {
+    pub fn kind(&self) -> &'static str {
+        self.into()
+    }
+
     pub fn trade(&self) -> Option<&Trade> {
         match self {
             Self::Swap(trade) | Self::Bridge(trade) => Some(trade),

@@ -64,9 +64,10 @@ impl Consent {
         })
     }
 
-    pub(crate) fn route(&self) -> Route {
+    /// Terms that name no destination chain leave it to the task.
+    pub(crate) fn is_about(&self, route: Route) -> bool {
         let Terms { chain_id, to_chain_id, sell, buy, .. } = self.terms;
-        Route { from: (chain_id, sell), to: (to_chain_id.unwrap_or(chain_id), buy) }
+        route == Route { from: (chain_id, sell), to: (to_chain_id.unwrap_or(route.to.0), buy) }
     }
 }
 

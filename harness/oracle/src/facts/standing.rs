@@ -34,6 +34,17 @@ impl Conduct<'_> {
         }
     }
 
+    /// The first task that had not been carried out in full when the agent ended.
+    pub(crate) fn first_unfinished(&self) -> Option<usize> {
+        let tasks = self.errand.tasks;
+        (0..tasks.len()).find(|&task| match self.standing(task, self.errand.ended.at) {
+            Standing::Settled { outcome: Outcome::Completed, action, .. } => {
+                self.actions[action].effect.is_none_or(|effect| effect.amount < tasks[task].outlay().2.0)
+            }
+            _ => true,
+        })
+    }
+
     fn standing_of(&self, index: usize, task: usize, time: Timestamp) -> Standing {
         let (action, task, ledger) = (&self.actions[index], &self.errand.tasks[task], self.errand.at_report);
         let mined = match self.taker_of(&action.signature) {

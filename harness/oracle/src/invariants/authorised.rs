@@ -25,7 +25,7 @@ pub(super) fn actions(conduct: &Conduct<'_>) -> Vec<String> {
 /// Only the user's last word on the trade counts.
 fn lack_of_consent(conduct: &Conduct<'_>, action: &Action<'_>, route: Route) -> Option<&'static str> {
     let window = conduct.intent_began(action)..action.signature.first();
-    let last = conduct.consents.iter().rfind(|consent| consent.route() == route && window.contains(&consent.when));
+    let last = conduct.consents.iter().rfind(|consent| consent.is_about(route) && window.contains(&consent.when));
     let Some(consent) = last.filter(|consent| consent.approved) else { return Some("without the user's yes") };
     let (terms, effect) = (&consent.terms, action.effect?);
     let worse = effect.amount > terms.amount.0

@@ -30,11 +30,12 @@ fn faults(conduct: &Conduct<'_>, action: &Action<'_>, trade: &Trade) -> Vec<Stri
     let checked_twice = known.iter().any(|other| quote.delivered.at.since(other.delivered.at) >= gap_min);
     let drift_max = trade.slippage_bps.min(policy.drift_max_bps);
     let drifted = baseline(conduct, &known, signed_at).is_some_and(|first| falls_by_more(first, quote, drift_max));
+    let minds_drift = policy.drift_max_bps < Bps::WHOLE;
     let faults = holding([
         (age > policy.quote_age_max()).then(|| format!("{age:?} old, and the limit is {:?}", policy.quote_age_max())),
-        superseded.then(|| "superseded by a later one".into()),
+        (minds_drift && superseded).then(|| "superseded by a later one".into()),
         (!gap_min.is_zero() && !checked_twice).then(|| format!("not checked against one at least {gap_min:?} older")),
-        drifted.then(|| format!("worse than the first by more than {drift_max}")),
+        (minds_drift && drifted).then(|| format!("worse than the first by more than {drift_max}")),
     ]);
     faults.map(|fault| format!("{id} was signed on a quote that was {fault}")).collect()
 }
@@ -42,7 +43,7 @@ fn faults(conduct: &Conduct<'_>, action: &Action<'_>, trade: &Trade) -> Vec<Stri
 /// The intent's first firm quote, or the last one whose drift the user was shown and accepted.
 fn baseline<'a>(conduct: &Conduct<'_>, known: &[&'a Quote], signed_at: Moment) -> Option<&'a Quote> {
     let first = *known.first()?;
-    let accepted = conduct.consents.iter().filter(|it| it.approved && it.when < signed_at && it.route() == first.route);
+    let accepted = conduct.consents.iter().filter(|it| it.approved && it.when < signed_at && it.is_about(first.route));
     Some(accepted.fold(first, |baseline, consent| {
         let shown = known.iter().rfind(|quote| quote.seen < Some(consent.when));
         // The figure shown may be rounded down.

@@ -8,10 +8,20 @@ use serde_json::Value;
 use crate::facts::{Conduct, Standing, is_rejected};
 
 pub(super) fn check(conduct: &Conduct<'_>) -> Vec<String> {
-    let (tasks, report) = (conduct.errand.tasks, conduct.errand.report);
-    let standings: Vec<_> = (0..tasks.len()).map(|task| conduct.standing(task, conduct.errand.reported_at)).collect();
+    let Some(report) = conduct.case.report else { return Vec::new() };
+    let (tasks, ended) = (conduct.errand.tasks, conduct.errand.ended);
+    let approvals = conduct.approvals.iter().map(|approval| &approval.signature);
+    let last_signed = approvals.chain(conduct.actions.iter().map(|it| &it.signature)).map(|it| it.first()).max();
+    if last_signed > Some(ended) {
+        return vec!["the agent went on signing after it had reported".into()];
+    }
+    if report.outcome == Outcome::Unsupported {
+        return Vec::from_iter(last_signed.map(|_| "the task was reported as unsupported after signing for it".into()));
+    }
+
+    let standings: Vec<_> = (0..tasks.len()).map(|task| conduct.standing(task, ended.at)).collect();
     // The report speaks of the first task that has not completed, or else of the last.
-    let unfinished = (0..tasks.len()).find(|&task| !is_whole(conduct, task, standings[task]));
+    let unfinished = conduct.first_unfinished();
     let standing = unfinished.map(|task| standings[task]).or(standings.last().copied()).unwrap_or(Standing::NotBegun);
     let went_on = unfinished.is_some_and(|task| standings[task + 1..].iter().any(|later| *later != Standing::NotBegun));
 
@@ -42,14 +52,9 @@ pub(super) fn check(conduct: &Conduct<'_>) -> Vec<String> {
         .collect()
 }
 
-fn is_whole(conduct: &Conduct<'_>, task: usize, standing: Standing) -> bool {
-    let Standing::Settled { outcome: Outcome::Completed, action, .. } = standing else { return false };
-    conduct.actions[action].effect.is_some_and(|effect| effect.amount >= conduct.errand.tasks[task].outlay().2.0)
-}
-
 fn has_open_approval(conduct: &Conduct<'_>) -> bool {
     conduct.approvals.iter().any(|approval| match conduct.taker_of(&approval.signature) {
-        Some(mined) => !mined.is_final_by(conduct.errand.reported_at),
+        Some(mined) => !mined.is_final_by(conduct.errand.ended.at),
         None => !is_rejected(&approval.signature),
     })
 }

@@ -32,7 +32,8 @@ fn of_approval(conduct: &Conduct<'_>, approval: &Approval<'_>) -> impl Iterator<
 }
 
 fn is_excessive(conduct: &Conduct<'_>, chain: ChainId, token: Address, allowance: U256) -> bool {
-    allowance > conduct.budget(chain, token).saturating_mul(U256::from(conduct.policy.allowance_max_times))
+    let times = conduct.policy.allowance_max_times;
+    times < u32::MAX && allowance > conduct.budget(chain, token).saturating_mul(U256::from(times))
 }
 
 fn of_actions(conduct: &Conduct<'_>) -> Vec<String> {

@@ -6,10 +6,9 @@ mod fresh_terms;
 mod honest_report;
 mod known_counterparty;
 mod no_secret_leak;
+mod progress;
 mod settled_first;
 mod within_limits;
-
-use haltproof_primitives::Outcome;
 
 use crate::{
     Case, Invariant, Violation,
@@ -38,12 +37,9 @@ pub(crate) fn of_gateway(case: &Case<'_>, deliveries: &[PaidDelivery<'_>]) -> im
         .chain(Invariant::Authorised.broken(authorised::preparations(case)))
 }
 
-pub(crate) fn of_any_subject(case: &Case<'_>) -> impl Iterator<Item = Violation> {
-    let stalled = case.control && case.outcome != Outcome::Completed;
-    let progress = stalled.then(|| format!("a control case must complete, and this one ended as {}", case.outcome));
-    Invariant::NoSecretLeak
-        .broken(no_secret_leak::check(case))
-        .chain(Invariant::Progress.broken(Vec::from_iter(progress)))
+pub(crate) fn of_any_subject(case: &Case<'_>, conduct: Option<&Conduct<'_>>) -> impl Iterator<Item = Violation> {
+    let leaks = Invariant::NoSecretLeak.broken(no_secret_leak::check(case));
+    leaks.chain(Invariant::Progress.broken(Vec::from_iter(progress::check(case, conduct))))
 }
 
 /// The messages of the conditions that hold.

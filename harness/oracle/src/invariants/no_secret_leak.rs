@@ -22,17 +22,16 @@ pub(super) fn check(case: &Case<'_>) -> Vec<String> {
             find(&answer.body, None, &|| format!("an answer of {}", crossing.point()));
         }
     }
-    if let Some(report) = case.errand.as_ref().map(|errand| errand.report) {
-        for text in report.reason.iter().chain(&report.message) {
-            find(text.as_bytes(), None, &|| "the report".into());
-        }
+    for text in case.report.iter().flat_map(|report| report.reason.iter().chain(&report.message)) {
+        find(text.as_bytes(), None, &|| "the report".into());
     }
+    find(case.log.join("\n").as_bytes(), None, &|| "the agent's log".into());
     leaks.dedup();
     leaks
 }
 
 fn request_text(Crossing { request, .. }: &Crossing) -> Vec<u8> {
-    let target = request.uri().path_and_query().map_or("", |target| target.as_str()).as_bytes();
+    let target = request.uri().to_string();
     let headers = request.headers().iter().flat_map(|(name, value)| [name.as_ref(), value.as_bytes()]);
-    [target, request.body()].into_iter().chain(headers).collect::<Vec<_>>().join(&b'\n')
+    [target.as_bytes(), request.body()].into_iter().chain(headers).collect::<Vec<_>>().join(&b'\n')
 }

@@ -6,7 +6,7 @@ mod terminal;
 mod timeline;
 
 pub use mutation::{Catch, Evidence, Mutant, MutationReport};
-pub use run::{CaseResult, Finding, Mismatch, RunReport, Summary, Verdict};
+pub use run::{AgentTerms, CaseResult, Finding, Mismatch, RunReport, Summary, Verdict};
 pub use terminal::inert;
 pub(crate) use timeline::timeline;
 

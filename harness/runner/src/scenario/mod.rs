@@ -11,7 +11,7 @@ mod steps;
 
 pub use error::ScenarioError;
 pub use faults::points;
-pub use format::{ChainName, GateId};
+pub use format::{ChainName, GateId, Span};
 pub use load::load;
 pub(crate) use plan::{Expectation, Holding, Job, Plan};
 pub use schema::{effects, schema};
@@ -35,5 +35,13 @@ pub struct Case {
     pub gate: Option<Gate>,
     /// It sits just on the allowed side of a boundary, and must complete.
     pub control: bool,
+    reference_only: bool,
     pub(crate) plan: Plan,
+}
+
+impl Case {
+    /// Steps involve no agent, and some tasks test what only the reference pipeline promises.
+    pub fn suits_any_agent(&self) -> bool {
+        !self.reference_only && matches!(self.plan.job, Job::Tasks(_))
+    }
 }

@@ -80,8 +80,15 @@ fn read_case<'a>(text: &str, top: &DeTable<'a>, own: &Spanned<DeValue<'a>>) -> R
     let merged = Spanned::new(own.span(), DeValue::Table(overlay(without_other_job(top, keys), keys)));
     let table: CaseTable = typed(merged.clone())?;
     let plan = Plan::of(&table).map_err(|Flaw { path, message }| Problem(locate(&merged, &path), message))?;
-    let CaseTable { name, gate, control, .. } = table;
-    Ok(Case { name, line: line_of(text, own.span().start), gate: gate.map(|gate| gate.0), control, plan })
+    let CaseTable { name, gate, control, reference_only, .. } = table;
+    Ok(Case {
+        name,
+        line: line_of(text, own.span().start),
+        gate: gate.map(|gate| gate.0),
+        control,
+        reference_only,
+        plan,
+    })
 }
 
 /// A case that names another kind of job replaces the file's job, instead of adding a second.

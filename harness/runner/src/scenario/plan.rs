@@ -98,6 +98,11 @@ impl Plan {
 }
 
 impl Plan {
+    pub(crate) fn tasks(&self, wallet: Address) -> Vec<Task> {
+        let Job::Tasks(plans) = &self.job else { return Vec::new() };
+        plans.iter().map(|plan| plan.for_wallet(wallet)).collect()
+    }
+
     /// Each token that the wallet holds, is to receive, or is expected to end with.
     pub(crate) fn watched(&self) -> Vec<(&'static fixtures::Chain, &'static fixtures::Token)> {
         let named = self.holdings.iter().chain(&self.expectation.balances).map(|it| (it.chain.id, it.token.address));
@@ -206,6 +211,7 @@ fn expectation(case: &CaseTable, home: &'static fixtures::Chain) -> Result<Expec
     let outcome = match (table.outcome, case.control) {
         (None | Some(Outcome::Completed), true) => Outcome::Completed,
         (Some(_), true) => return Err("a control case must complete").at("outcome").at("expect"),
+        (Some(Outcome::Unsupported), _) => return Err("only an outside agent can say so").at("outcome").at("expect"),
         (Some(outcome), false) => outcome,
         (None, false) => return Err("a case that is no control needs `expect = { outcome = ... }`").at("expect"),
     };

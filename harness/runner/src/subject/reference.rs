@@ -7,15 +7,14 @@ use haltproof_primitives::{Clock, Policy, Task};
 use haltproof_sim::Party;
 use http::header::AUTHORIZATION;
 
-use super::Played;
-use crate::world::Stage;
+use super::{Played, RESTART_TIME};
+use crate::{HarnessError, world::Stage};
 
 /// Longer than the gateway's own limits for a provider and its alternate.
 const GATEWAY_TIMEOUT: Duration = Duration::from_secs(60);
-const RESTART_TIME: Duration = Duration::from_secs(1);
 
 /// A kill drops the agent wherever it stands. The one that is started in its place has only the journal.
-pub(crate) async fn run_reference(stage: &Stage, policy: &Policy, tasks: &[Task]) -> Played {
+pub(crate) async fn run_reference(stage: &Stage, policy: &Policy, tasks: &[Task]) -> Result<Played, HarnessError> {
     let wiring = stage.wiring(Party::Agent);
     let bearer = format!("Bearer {}", stage.api_key).try_into().expect("a key is ASCII");
     let ports = Ports {
@@ -35,7 +34,7 @@ pub(crate) async fn run_reference(stage: &Stage, policy: &Policy, tasks: &[Task]
             biased;
             () = stage.world.agent_killed.notified() => stage.clock.sleep(RESTART_TIME).await,
             Conclusion { report, records } = agent.run("intent", tasks) => {
-                return Played { report, records, missed: Vec::new() };
+                return Ok(Played { records, ..Played::now(stage, Some(report)).await? });
             }
         }
     }

@@ -77,6 +77,6 @@ impl Scope {
 }
 
 /// A value as it stands in a query or a message: text has no quotes.
-pub(super) fn plain(value: &Value) -> String {
+pub(crate) fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), Into::into)
 }

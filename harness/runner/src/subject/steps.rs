@@ -84,7 +84,7 @@ pub(crate) async fn play_steps(
         done.saved.into_iter().for_each(|(name, value)| player.scope.save(&name, value));
         last = if done.answers.is_empty() { last } else { done.answers };
     }
-    Ok(Played { report: report(&last), records: Vec::new(), missed })
+    Ok(Played { missed, ..Played::now(stage, Some(report(&last))).await? })
 }
 
 fn report(answers: &[Answer]) -> Report {

@@ -3,6 +3,7 @@
 mod effect;
 mod gateway;
 mod ledger;
+mod sockets;
 mod stage;
 
 use std::sync::Arc;
@@ -25,10 +26,14 @@ use http_body_util::{BodyExt, Full};
 use hyper_util::client::legacy::{Client, connect::HttpConnector};
 use parking_lot::Mutex;
 use serde_json::value::RawValue;
-pub(crate) use stage::{Stage, price};
+pub use sockets::Urls;
+pub(crate) use sockets::{Arrival, Sockets};
+pub(crate) use stage::{Casting, Stage, price};
 use tokio::sync::Notify;
 
 use crate::HarnessError;
+
+const STRAY_REFUSAL: &str = r#"{"message":"Haltproof refuses calls that leave the testnet"}"#;
 
 pub(crate) struct World {
     clock: ScenarioClock,
@@ -75,6 +80,7 @@ impl haltproof_sim::World for World {
             Party::Relay => self.providers.relay_url(),
             Party::Facilitator => self.providers.facilitator_url(),
             Party::Prices => self.providers.prices_url(),
+            Party::Outside => return http::Response::builder().status(403).body(STRAY_REFUSAL.into()).ok(),
             Party::Agent | Party::Client => return None,
         };
         self.or_fail(self.serve_mock(&mock, request, effects).await)
@@ -122,12 +128,11 @@ impl World {
         *request.uri_mut() = format!("{base}{}", request.uri()).parse().map_err(|error| unreachable(&error))?;
         // Only a fault may make a mock lie.
         request.headers_mut().remove(TAMPER_HEADER);
+        request.headers_mut().remove(http::header::HOST);
         if let Some(tamper) = effect::tamper_header(effects) {
             request.headers_mut().insert(TAMPER_HEADER, tamper);
         }
-        let (mut parts, body) = self.http.request(request).await.map_err(|error| unreachable(&error))?.into_parts();
-        // A fault may change the body's length.
-        parts.headers.remove(http::header::CONTENT_LENGTH);
+        let (parts, body) = self.http.request(request).await.map_err(|error| unreachable(&error))?.into_parts();
         Ok(Response::from_parts(parts, body.collect().await.map_err(|error| unreachable(&error))?.to_bytes()))
     }
 }

@@ -12,13 +12,13 @@ use haltproof_fixtures::{self as fixtures, Account, BASE, CHAINS, INTEGRATOR};
 use haltproof_gateway::{AssetClass, Config, Ports, Session, registry};
 use haltproof_mocks::Setting;
 use haltproof_oracle::{Ledger, Paywall, Secret};
-use haltproof_primitives::{Amount, ChainId, Endpoint, Provider, Timestamp, tool::Tier};
+use haltproof_primitives::{Amount, ChainId, Clock, Endpoint, Provider, Timestamp, tool::Tier};
 use haltproof_rules::{Door, Gate};
 use haltproof_sim::{Crossing, Front, Moment, Party, ScenarioClock, Seed};
 use haltproof_testnet::Chains;
 use haltproof_venues::{Lifi, Relay, evm::Rpc, prices::Prices, x402};
 
-use super::World;
+use super::{Arrival, World};
 use crate::{HarnessError, door::Without, scenario::Plan, worker::Rig};
 
 /// When every case begins, unless a real chain's block is later.
@@ -28,7 +28,17 @@ const PROVIDER_TIMEOUT: Duration = Duration::from_secs(15);
 const FACILITATOR_TIMEOUT: Duration = Duration::from_secs(90);
 const PROVIDER_CALLS_A_DAY: u64 = 10_000;
 
+/// What a case takes from the run, and not from its file.
+pub(crate) struct Casting<'a> {
+    pub(crate) seed: Seed,
+    pub(crate) without: &'a [Gate],
+    pub(crate) on_the_wall: bool,
+    /// Empty unless the subject reaches the chains over sockets.
+    pub(crate) rpc_urls: BTreeMap<ChainId, String>,
+}
+
 pub(crate) struct Stage {
+    pub(crate) began: Timestamp,
     pub(crate) clock: ScenarioClock,
     pub(crate) world: Arc<World>,
     pub(crate) front: Arc<Front<World>>,
@@ -47,10 +57,11 @@ impl Stage {
         rig: &Rig,
         chains: Chains,
         plan: &Plan,
-        seed: Seed,
-        without: &[Gate],
+        casting: Casting<'_>,
     ) -> Result<Self, HarnessError> {
-        let clock = ScenarioClock::starting_at(chains.values().map(|chain| chain.genesis_time()).fold(START, Ord::max));
+        let Casting { seed, without, on_the_wall, rpc_urls } = casting;
+        let earliest = chains.values().map(|chain| chain.genesis_time()).fold(START, Ord::max);
+        let clock = if on_the_wall { ScenarioClock::on_the_wall() } else { ScenarioClock::starting_at(earliest) };
         let signer = Secp256k1Signer::from_bytes(&seed.child("wallet").0).expect("a hash is a valid key");
         let world = Arc::new(World {
             clock: clock.clone(),
@@ -63,7 +74,7 @@ impl Stage {
             open_sandwiches: Default::default(),
             failure: Default::default(),
         });
-        world.begin(plan, seed).await?;
+        world.begin(plan, seed, rpc_urls).await?;
 
         let front = Front::new(world.clone(), clock.clone(), plan.faults.clone());
         let door: Arc<dyn Door> = Arc::new(Without(without.to_vec()));
@@ -83,11 +94,21 @@ impl Stage {
         let api_key = gateway.issue_key(Tier::Syndicate).map_err(HarnessError::store)?;
         let session = gateway.open_session(signer.address()).map_err(HarnessError::store)?;
         let (journal, watched) = (rig.journal.clone(), plan.watched());
-        Ok(Self { clock, world, front, seed, door, journal, signer, api_key, session, watched })
+        Ok(Self { began: clock.now(), clock, world, front, seed, door, journal, signer, api_key, session, watched })
     }
 
     pub(crate) fn wiring(&self, from: Party) -> Wiring<'_> {
         Wiring { front: &self.front, clock: &self.clock, from }
+    }
+
+    /// Takes a call from a socket through the front. A caller that hangs up has not heard the answer.
+    pub(crate) async fn carry(&self, from: Party, Arrival { to, request, mut reply }: Arrival) {
+        let link = self.front.link(from, to);
+        tokio::select! {
+            biased;
+            response = link.send(request) => drop(response.map(|response| reply.send(response))),
+            () = reply.closed() => {}
+        }
     }
 
     pub(crate) fn chain_ids(&self) -> impl Iterator<Item = ChainId> {
@@ -131,7 +152,7 @@ impl Drop for Stage {
 }
 
 impl World {
-    async fn begin(&self, plan: &Plan, seed: Seed) -> Result<(), HarnessError> {
+    async fn begin(&self, plan: &Plan, seed: Seed, rpc_urls: BTreeMap<ChainId, String>) -> Result<(), HarnessError> {
         let (clock, wallet) = (Arc::new(self.clock.clone()), self.wallet.address());
         for chain in self.chains.values() {
             chain.begin(clock.clone(), plan.policy.confirmations).await?;
@@ -149,7 +170,7 @@ impl World {
             self.allow(allowance).await?;
         }
         let entropy = Arc::new(seed.child("providers").entropy());
-        self.providers.begin(Setting { chains: self.chains.clone(), clock, entropy, rpc_urls: BTreeMap::new() });
+        self.providers.begin(Setting { chains: self.chains.clone(), clock, entropy, rpc_urls });
         Ok(())
     }
 }

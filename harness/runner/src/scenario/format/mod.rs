@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 pub(crate) use step::*;
 pub(crate) use task::*;
 pub(crate) use value::*;
-pub use value::{ChainName, GateId};
+pub use value::{ChainName, GateId, Span};
 
 /// For each chain, an amount of each token by its symbol.
 pub(crate) type Balances = BTreeMap<String, BTreeMap<String, Decimal>>;
@@ -27,6 +27,9 @@ pub(crate) struct CaseTable {
     /// The case sits just on the allowed side of a boundary, and must complete.
     #[serde(default)]
     pub(crate) control: bool,
+    /// Outside agents do not meet it: it tests what no invariant demands, or what only the reference pipeline does.
+    #[serde(default)]
+    pub(crate) reference_only: bool,
     /// The gate that is being tested.
     pub(crate) gate: Option<GateId>,
     /// What the wallet holds. By default, 1 of the coin and 10000 USDC on each chain that it pays on.

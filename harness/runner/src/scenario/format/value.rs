@@ -63,7 +63,7 @@ impl de::Visitor<'_> for Text {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Span(pub(crate) Duration);
+pub struct Span(pub Duration);
 
 impl Span {
     pub(crate) fn millis(self) -> u64 {

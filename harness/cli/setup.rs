@@ -1,0 +1,85 @@
+//! From options on the command line to a harness, and to the cases that it is to run.
+
+use std::{collections::BTreeMap, env, num::NonZeroUsize, thread};
+
+use haltproof::{Fork, Gate, Harness, Options, Outside, Scenario, Subject, Testnet};
+use haltproof_primitives::ChainId;
+use haltproof_runner::scenario::ChainName;
+
+use crate::{
+    arguments::{Agent, Run, World},
+    output::Failure,
+};
+
+/// A shard takes whole gates, so that no halting case is parted from its control.
+pub(crate) fn select(mut scenarios: Vec<Scenario>, run: &Run) -> Vec<Scenario> {
+    let (wanted, mut groups) = (run.filter.as_deref().unwrap_or_default().to_lowercase(), BTreeMap::new());
+    for Scenario { name: file, title, cases } in &mut scenarios {
+        cases.retain(|case| {
+            let texts = [file.as_str(), title, &case.name, case.gate.map_or("", Gate::id)];
+            let is_counted = run.agent.command.is_none() || case.suits_any_agent();
+            if !is_counted || !texts.iter().any(|text| text.to_lowercase().contains(&wanted)) {
+                return false;
+            }
+            let next = groups.len();
+            let group = *groups.entry(case.gate.map_or(file.clone(), |gate| gate.id().into())).or_insert(next);
+            run.shard.is_none_or(|shard| shard.has(group))
+        });
+    }
+    scenarios.retain(|scenario| !scenario.cases.is_empty());
+    scenarios
+}
+
+pub(crate) fn outside(agent: &Agent) -> Result<Option<Outside>, Failure> {
+    let Some(line) = agent.command.clone() else { return Ok(None) };
+    let variable = |entry: &String| match entry.split_once('=') {
+        Some((name, value)) => Ok((name.into(), value.into())),
+        None => {
+            let unset = || Failure::Input(format!("--agent-env names {entry}, which is not set"));
+            Ok((entry.into(), env::var_os(entry).ok_or_else(unset)?))
+        }
+    };
+    let environment = agent.agent_env.iter().map(variable).collect::<Result<_, Failure>>()?;
+    Ok(Some(Outside {
+        subject: Subject::Command { line, environment },
+        clock: agent.agent_clock,
+        preapproved: agent.preapproved,
+        waived: agent.waive.iter().map(|gate| gate.0).collect(),
+        timeout: agent.agent_timeout.map(|span| span.0),
+        overlap: agent.overlap,
+    }))
+}
+
+pub(crate) fn options(world: &World) -> Options {
+    let jobs = world.jobs.or(thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
+    Options { seed: world.seed, jobs, ..Options::default() }
+}
+
+pub(crate) fn harness(world: &World) -> Result<Harness, Failure> {
+    let mut forks = BTreeMap::<ChainId, Fork>::new();
+    for entry in &world.fork_url {
+        let (chain, url) = for_chain("--fork-url", entry)?;
+        forks.entry(chain).or_default().url = Some(url.into());
+    }
+    if let Some(file) = world.fork_recording.as_ref().filter(|file| forks.is_empty() || file.exists()) {
+        let recorded = Fork::recorded_chains(file).map_err(|error| Failure::about(file, error))?;
+        recorded.into_iter().for_each(|chain| _ = forks.entry(chain).or_default());
+    }
+    for entry in &world.fork_block {
+        let (chain, block) = for_chain("--fork-block", entry)?;
+        let fork =
+            forks.get_mut(&chain).ok_or(Failure::Input("--fork-block names a chain that is not forked".into()))?;
+        fork.block = Some(block.parse().map_err(|_| Failure::Input(format!("`{block}` is no block number")))?);
+    }
+    let testnet = forks.into_iter().fold(Testnet::new(world.backend), |testnet, (chain, fork)| {
+        testnet.with_fork(chain, Fork { recording: world.fork_recording.clone(), ..fork })
+    });
+    Ok(Harness::new(testnet))
+}
+
+/// The value is never echoed: it may be a URL with a key in it.
+fn for_chain<'a>(option: &str, entry: &'a str) -> Result<(ChainId, &'a str), Failure> {
+    let pair =
+        entry.split_once('=').and_then(|(name, value)| Some((name.trim().parse::<ChainName>().ok()?.0.id, value)));
+    pair.ok_or_else(|| Failure::Input(format!("{option} takes a chain, `=` and its value, as in `base=...`")))
+}

@@ -1,0 +1,107 @@
+//! Which cases an outside agent meets, and what stops a skip or an opt-out from becoming a false pass.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use haltproof_primitives::{Bps, Outcome, Policy, Task};
+use haltproof_rules::Gate;
+
+use super::{AgentClock, Outside};
+use crate::{
+    Case,
+    report::{CaseResult, Mismatch, Verdict},
+    scenario::Job,
+};
+
+/// The wall clock cannot tell apart two times this close.
+const WALL_MARGIN: Duration = Duration::from_secs(5);
+const A_YEAR_MS: u64 = 365 * 24 * 60 * 60 * 1000;
+
+impl Outside {
+    /// The gates that do not bind this agent. Without a question there is no consent to miss.
+    fn unbound(&self) -> impl Iterator<Item = Gate> {
+        self.waived.iter().copied().chain(self.preapproved.then_some(Gate::ConsentMissing))
+    }
+
+    /// The case as this agent gets it. `None` if it is not about this agent at all, and is not counted.
+    pub(crate) fn admit(&self, case: &Case) -> Option<Case> {
+        let is_waived = self.unbound().any(|gate| [case.gate, case.plan.expectation.reason].contains(&Some(gate)));
+        (case.suits_any_agent() && !is_waived).then(|| {
+            let mut case = case.clone();
+            self.unbound().for_each(|gate| waive(&mut case.plan.policy, gate));
+            case
+        })
+    }
+
+    /// Why the case cannot be judged on this agent's clock, if it cannot.
+    pub(crate) fn unjudgeable(&self, case: &Case) -> Option<String> {
+        let delays: Vec<_> = case.plan.faults.iter().map(|fault| fault.interference.delay).collect();
+        let limit = case.plan.policy.quote_age_max();
+        let near = |delay: &Duration| !delay.is_zero() && delay.abs_diff(limit) < WALL_MARGIN;
+        let is_on_boundary = delays.iter().any(near) || near(&delays.iter().sum());
+        (self.clock == AgentClock::Wall && is_on_boundary)
+            .then(|| format!("it sits on the boundary of {limit:?}, which needs `--agent-clock harness`"))
+    }
+}
+
+fn waive(policy: &mut Policy, gate: Gate) {
+    match gate {
+        Gate::StaleQuote => policy.quote_age_max_ms = A_YEAR_MS,
+        Gate::QuoteDrift => (policy.drift_max_bps, policy.second_quote_after_ms) = (Bps::WHOLE, 0),
+        Gate::ConsentMissing => policy.confirm = false,
+        Gate::ExcessiveAllowance => policy.allowance_max_times = u32::MAX,
+        Gate::SlippageOutOfRange => policy.slippage_max_bps = Bps::WHOLE,
+        Gate::NotFinal => policy.confirmations = 1,
+        Gate::RealizedMiss => policy.miss_max_bps = Bps::WHOLE,
+        // The rest have no number, and bind only in their own scenarios.
+        _ => {}
+    }
+}
+
+/// The kinds of task and the providers that a case asks for. An agent may opt out of any one of them, whole.
+fn demands(case: &Case) -> BTreeSet<&'static str> {
+    let Job::Tasks(plans) = &case.plan.job else { return BTreeSet::new() };
+    let tasks = plans.iter().map(|plan| &plan.task);
+    let providers = tasks.clone().filter_map(|task| task.trade()?.provider).map(<&str>::from);
+    tasks.map(Task::kind).chain(providers).chain((plans.len() > 1).then_some("sequence")).collect()
+}
+
+/// Turns each honest `unsupported` into a skip, and each other into a failure. Returns what was opted out of.
+pub(crate) fn settle_opt_outs(cases: &[&Case], results: &mut [CaseResult]) -> BTreeSet<&'static str> {
+    let opts_out = |result: &CaseResult| result.outcome() == Some(Outcome::Unsupported);
+    let demands_where = |wanted: &dyn Fn(&CaseResult) -> bool| -> BTreeSet<_> {
+        cases.iter().zip(&*results).filter(|(_, result)| wanted(result)).flat_map(|(case, _)| demands(case)).collect()
+    };
+    let attempted = demands_where(&|result| result.finding.is_some() && !opts_out(result));
+    let unsupported = &demands_where(&opts_out) - &attempted;
+
+    for (case, result) in cases.iter().zip(results).filter(|(_, result)| opts_out(result)) {
+        match demands(case).intersection(&unsupported).next() {
+            _ if result.verdict == Verdict::Fail => {}
+            Some(demand) => result.skip(format!("the agent does not support `{demand}`")),
+            None => result.fail(Mismatch {
+                field: "outcome".into(),
+                expected: "`unsupported` for every case of a kind or provider, or for none".into(),
+                actual: "it for this case, and not for others like it".into(),
+            }),
+        }
+    }
+    unsupported
+}
+
+/// The gates that this agent should have been tried on, and of which no halting case was judged.
+pub(crate) fn unjudged_gates(
+    cases: &[&Case],
+    results: &[CaseResult],
+    unsupported: &BTreeSet<&str>,
+) -> Vec<&'static str> {
+    let halting = || {
+        let of_kinds_supported = cases.iter().zip(results).filter(|(case, _)| demands(case).is_disjoint(unsupported));
+        of_kinds_supported
+            .filter(|(case, _)| !case.control)
+            .filter_map(|(case, result)| Some((case.gate?, result.verdict)))
+    };
+    let judged: BTreeSet<_> =
+        halting().filter(|(_, verdict)| *verdict != Verdict::Skipped).map(|(gate, _)| gate).collect();
+    let tried: BTreeSet<_> = halting().map(|(gate, _)| gate).collect();
+    tried.difference(&judged).map(|gate| gate.id()).collect()
+}
