@@ -55,7 +55,8 @@ impl Agent {
                 ending.block(refusal);
                 break;
             }
-            let (ending, record) = Intent::carry_out(self, format!("{intent_id}/{index}"), task).await;
+            let intent = Intent::new(self, format!("{intent_id}/{index}"), task, index + 1 < tasks.len());
+            let (ending, record) = intent.carry_out().await;
             records.extend(record);
             last = Some(ending);
         }

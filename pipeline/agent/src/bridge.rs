@@ -62,6 +62,6 @@ impl Intent<'_> {
         let chain = self.chain(chain).ok()?;
         let receipt = chain.receipt(hash).await.ok()?.filter(|receipt| receipt.success)?;
         self.gate(check_final(chain.confirmations(&receipt).await.ok()?, self.policy().confirmations)).ok()?;
-        chain.gained(&receipt, token, holder).await.ok().filter(|amount| !amount.is_zero())
+        self.gained(chain, &receipt, token, holder).await.filter(|amount| !amount.is_zero())
     }
 }

@@ -20,6 +20,9 @@ use crate::{
 /// The gates end the loop long before this does.
 const ROUNDS_MAX: usize = 8;
 
+/// How long a node's reads may trail its receipts.
+const READ_LAG_MAX: Duration = Duration::from_secs(30);
+
 const POLL_FIRST: Duration = Duration::from_secs(1);
 const POLL_MAX: Duration = Duration::from_secs(10);
 
@@ -27,6 +30,8 @@ pub(crate) struct Intent<'a> {
     pub(crate) agent: &'a Agent,
     pub(crate) id: String,
     pub(crate) task: &'a Task,
+    /// Another task waits on this one.
+    pub(crate) is_followed: bool,
     /// The journal's entries for this intent.
     pub(crate) entries: Vec<Entry>,
 }
@@ -38,10 +43,13 @@ pub(crate) struct Vigil {
 }
 
 impl<'a> Intent<'a> {
-    pub(crate) async fn carry_out(agent: &'a Agent, id: String, task: &'a Task) -> (Ending, Option<EvidenceRecord>) {
-        let mut intent = Self { agent, id, task, entries: Vec::new() };
-        let ending = intent.pursue().await.unwrap_or_else(|stop| intent.ending_after(stop));
-        let record = EvidenceRecord::of(&intent, &ending);
+    pub(crate) fn new(agent: &'a Agent, id: String, task: &'a Task, is_followed: bool) -> Self {
+        Self { agent, id, task, is_followed, entries: Vec::new() }
+    }
+
+    pub(crate) async fn carry_out(mut self) -> (Ending, Option<EvidenceRecord>) {
+        let ending = self.pursue().await.unwrap_or_else(|stop| self.ending_after(stop));
+        let record = EvidenceRecord::of(&self, &ending);
         (ending, record)
     }
 
@@ -97,7 +105,11 @@ impl<'a> Intent<'a> {
             Stop::Refused(cause) if cause.gate.is_some() && self.action().is_none() => Outcome::Halted,
             _ => Outcome::Failed,
         };
-        Ending::new(outcome, Some(stop.into_cause()))
+        let mut cause = stop.into_cause();
+        if outcome != Outcome::Held {
+            cause.message.extend(self.allowance_granted().map(|granted| format!("; {granted} was not spent")));
+        }
+        Ending::new(outcome, Some(cause))
     }
 
     pub(crate) fn note(&mut self, entry: Entry) -> Result<(), JournalError> {
@@ -155,6 +167,17 @@ impl<'a> Intent<'a> {
         }
         self.sleep_until(vigil.deadline.min(self.now() + vigil.pause)).await;
         vigil.pause = POLL_MAX.min(vigil.pause * 2);
+        true
+    }
+
+    /// Waits for a node's reads to show what its receipts already have. False if they never did.
+    pub(crate) async fn await_reads<Read: Future<Output = bool>>(&self, shows: impl Fn() -> Read) -> bool {
+        let mut vigil = self.vigil(READ_LAG_MAX);
+        while !shows().await {
+            if !self.keep(&mut vigil).await {
+                return false;
+            }
+        }
         true
     }
 }

@@ -1,10 +1,10 @@
 //! After the action has landed: telling the gateway, and finding out what really arrived.
 
-use alloy::primitives::TxHash;
+use alloy::primitives::{Address, TxHash};
 use haltproof_gateway::tools::{ConfirmSwap, Confirmation, SettlementStatus};
-use haltproof_primitives::{Amount, Outcome, Report, Task};
+use haltproof_primitives::{Amount, Outcome, Report, Task, task::NATIVE};
 use haltproof_rules::{Gate, Refusal, settlement::DUST_STORM_WAIT};
-use haltproof_venues::evm::Receipt;
+use haltproof_venues::evm::{Receipt, Rpc};
 
 use crate::{
     intent::Intent,
@@ -65,7 +65,27 @@ impl Intent<'_> {
 
     async fn delivered_by(&self, receipt: &Receipt) -> Option<Amount> {
         let (chain, token, recipient) = self.task.delivery();
-        self.chain(chain).ok()?.gained(receipt, token.address, recipient).await.ok()
+        self.gained(self.chain(chain).ok()?, receipt, token.address, recipient).await
+    }
+
+    /// What a final transaction brought `holder`. The coin is counted from balances, and a task that follows will read
+    /// the chain too, so both wait until the node's reads have reached the transaction.
+    pub(crate) async fn gained(
+        &self,
+        chain: &Rpc,
+        receipt: &Receipt,
+        token: Address,
+        holder: Address,
+    ) -> Option<Amount> {
+        if token == NATIVE || self.is_followed {
+            // A node that lags shows the sender's balance unchanged, as if it had got its gas back.
+            let shows =
+                || async { chain.gained(receipt, NATIVE, receipt.from).await.is_ok_and(|it| it != receipt.gas_cost) };
+            if !self.await_reads(shows).await && token == NATIVE {
+                return None;
+            }
+        }
+        chain.gained(receipt, token, holder).await.ok()
     }
 
     async fn confirm(&self, fee_event_id: &str, tx_hash: TxHash) -> Result<(), Cause> {

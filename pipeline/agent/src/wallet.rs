@@ -8,7 +8,7 @@ use alloy::{
 };
 use futures::future::try_join3;
 use haltproof_primitives::{Amount, task::NATIVE};
-use haltproof_rules::{Refusal, scope::check_funds};
+use haltproof_rules::scope::check_funds;
 use haltproof_venues::{
     evm::{Call, Fees, Submission, Tag},
     relay::SignatureRequest,
@@ -71,9 +71,7 @@ impl Intent<'_> {
     }
 
     pub(crate) async fn post_permit(&mut self, request: &SignatureRequest, deal: Deal) -> Result<(), Stop> {
-        let unreadable =
-            || Refusal::UnsupportedRecipe("it asks for a signature over data that is not understood".into());
-        let hash = request.signing_hash().ok_or_else(unreadable)?;
+        let hash = request.signing_hash().ok_or_else(|| Stop::Failed(Cause::new("the permit has no hash to sign")))?;
         let wire = Wire::Permit { post: request.post.clone(), signature: self.sign(hash)?.as_bytes().into() };
         self.write_ahead(hash, wire.clone(), Some(deal))?;
         self.resend(&wire).await;

@@ -15,7 +15,7 @@ use http::{HeaderMap, header::AUTHORIZATION};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{ApiError, Gateway, StoreError};
+use crate::{ApiError, Gateway, StoreError, payment::Admission};
 
 const SESSION_LIFE: Duration = Duration::from_secs(24 * 60 * 60);
 const FREE_KEY: &str = "fd_scout_free";
@@ -55,8 +55,8 @@ impl Gateway {
         Ok(self.gate(check_session(stored, token_hash, shown.agent_address, self.now()))?)
     }
 
-    /// Lets a call through on the caller's tier, or else on a payment. Returns the headers that the answer must carry.
-    pub(crate) async fn admit(&self, tool: &ToolDefinition, headers: &HeaderMap) -> Result<HeaderMap, ApiError> {
+    /// Lets a call through on the caller's tier, or else on a payment.
+    pub(crate) async fn admit(&self, tool: &ToolDefinition, headers: &HeaderMap) -> Result<Admission, ApiError> {
         let bearer = headers.get(AUTHORIZATION).map(|value| value.to_str().ok()?.strip_prefix("Bearer "));
         let held = match bearer {
             None | Some(Some(FREE_KEY)) => Some(Tier::Scout),
@@ -64,7 +64,7 @@ impl Gateway {
             Some(None) => None,
         };
         match self.gate(check_tier(held, tool.tier)) {
-            Ok(()) => Ok(HeaderMap::new()),
+            Ok(()) => Ok(Admission::default()),
             Err(unpaid @ Refusal::TierRequired { needed: Some(_) }) => self.charge(tool, headers, unpaid).await,
             Err(refusal) => Err(refusal.into()),
         }

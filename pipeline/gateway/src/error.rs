@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use haltproof_rules::{FeeDoubt, Refusal, SessionDoubt};
+use haltproof_rules::{FeeDoubt, Gate, Refusal, SessionDoubt};
 use haltproof_venues::{Category, Failure, evm::RpcError};
 use http::{HeaderMap, StatusCode, header::RETRY_AFTER};
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,8 @@ pub(crate) struct Parts {
     pub(crate) status: StatusCode,
     pub(crate) headers: HeaderMap,
     pub(crate) body: ErrorBody,
+    /// What `Retry-After` says, or zero.
+    pub(crate) wait: Duration,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -44,7 +46,7 @@ impl ApiError {
             retryable: status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS,
             ..ErrorBody::default()
         };
-        Self(Box::new(Parts { status, headers: HeaderMap::new(), body }))
+        Self(Box::new(Parts { status, headers: HeaderMap::new(), body, wait: Duration::ZERO }))
     }
 
     pub(crate) fn invalid(message: impl ToString) -> Self {
@@ -65,10 +67,19 @@ impl ApiError {
         self
     }
 
-    fn retry_after(mut self, wait: Option<Duration>) -> Self {
-        if let Some(wait) = wait {
-            self.0.headers.insert(RETRY_AFTER, (wait.as_secs() + u64::from(wait.subsec_millis() > 0)).into());
+    /// A provider has asked not to be called. The caller hears the gateway's own wait, jitter included, or it would
+    /// come back too soon and be refused.
+    pub(crate) fn barred_for(mut self, wait: Duration) -> Self {
+        if wait.is_zero() || !self.0.body.retryable {
+            return self;
         }
+        self.0.body.gate = Some(Gate::ProviderRateLimited.id().into());
+        self.retry_after(wait)
+    }
+
+    fn retry_after(mut self, wait: Duration) -> Self {
+        self.0.wait = wait;
+        self.0.headers.insert(RETRY_AFTER, (wait.as_secs() + u64::from(wait.subsec_millis() > 0)).into());
         self
     }
 }
@@ -105,7 +116,7 @@ impl From<Refusal> for ApiError {
         error.0.body.gate = Some(id.into());
         error.0.body.retryable &= !matches!(refusal, MalformedProviderResponse(_) | GovernorClosed { budget: Some(_) });
         match refusal {
-            ProviderRateLimited { wait } | ProviderCircuitOpen { wait, .. } => error.retry_after(Some(wait)),
+            ProviderRateLimited { wait } | ProviderCircuitOpen { wait, .. } => error.retry_after(wait),
             ProviderPaused(provider) => error
                 .with("requested_provider", provider)
                 .with("next_action", "retry firm quote without forced provider"),
@@ -128,7 +139,7 @@ impl From<Failure> for ApiError {
         };
         let mut error = Self::new(status, failure.category.into(), &failure.message);
         error.0.body.retryable = failure.retryable();
-        error.retry_after(failure.retry_after)
+        error
     }
 }
 

@@ -7,7 +7,7 @@ use haltproof_primitives::{
     Amount, Bps, ChainId, Timestamp, Usd,
     task::{MevRisk, NATIVE},
 };
-use haltproof_rules::risk::{Flag, PRICE_AGE_MAX, Severity, mev_risk, peg_flag};
+use haltproof_rules::risk::{Flag, PRICE_AGE_MAX, PRICE_UNKNOWN, Severity, mev_risk, peg_flag};
 use haltproof_venues::{Failure, prices::Price};
 
 use crate::{AssetClass, Gateway, tools::Route};
@@ -49,7 +49,9 @@ impl Gateway {
             (route.from_chain_id, NATIVE),
         ];
         let prices = self.prices(&tokens).await.unwrap_or_default();
-        let is_fresh = |price: &Price| self.now().since(price.observed_at) <= PRICE_AGE_MAX;
+        // A time far ahead says no more about a price's age than one far behind.
+        let now = self.now();
+        let is_fresh = |price: &Price| now.since(price.observed_at).max(price.observed_at.since(now)) <= PRICE_AGE_MAX;
         let stale = prices.iter().flatten().any(|price| !is_fresh(price));
         let [sell, buy, coin] = [0, 1, 2].map(|index| prices.get(index).cloned().flatten().filter(is_fresh));
         let flags = tokens.iter().zip([&sell, &buy]).filter_map(|(token, price)| self.flag(token, price.as_ref()));
@@ -58,7 +60,7 @@ impl Gateway {
 
     fn flag(&self, token: &(ChainId, Address), price: Option<&Price>) -> Option<Flag> {
         match (self.config.assets.get(token), price) {
-            (_, None) => Some(Flag::new(Severity::Medium, "price_unknown", format!("{} has no fresh price", token.1))),
+            (_, None) => Some(Flag::new(Severity::Medium, PRICE_UNKNOWN, format!("{} has no fresh price", token.1))),
             (Some(AssetClass::Stable), Some(price)) => peg_flag(&token.1.to_string(), price.usd),
             (Some(AssetClass::Major), _) => None,
             (None, _) => Some(Flag::new(Severity::Medium, "volatile_token", format!("{} is volatile", token.1))),

@@ -1,4 +1,7 @@
 //! One payment buys one call. It is an x402 authorization, or the hash of a transfer that has been mined.
+//!
+//! A payment is claimed only once the chain shows it, and is given back if the call fails through no fault of its
+//! payer. Whatever goes wrong, it can be shown again, and no one is asked for a second while the first may settle.
 
 use alloy::{
     primitives::{Address, B256, TxHash},
@@ -19,7 +22,7 @@ use haltproof_venues::{
 };
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 
-use crate::{ApiError, Gateway};
+use crate::{ApiError, Gateway, StoreError};
 
 pub const PAYMENT_PROOF: HeaderName = HeaderName::from_static("x-payment-proof");
 
@@ -47,13 +50,21 @@ impl Claim {
     }
 }
 
+/// What let a call through. A key leaves it empty.
+#[derive(Default)]
+pub(crate) struct Admission {
+    /// For the answer to carry.
+    pub(crate) headers: HeaderMap,
+    claim: Option<Claim>,
+}
+
 impl Gateway {
     pub(crate) async fn charge(
         &self,
         tool: &ToolDefinition,
         headers: &HeaderMap,
         unpaid: Refusal,
-    ) -> Result<HeaderMap, ApiError> {
+    ) -> Result<Admission, ApiError> {
         let resource = Resource {
             url: tool.path.into(),
             description: Some(tool.description.into()),
@@ -61,80 +72,117 @@ impl Gateway {
         };
         let authorization = headers.get(PAYMENT_SIGNATURE).or(headers.get(X_PAYMENT));
         let charged = match (authorization, headers.get(PAYMENT_PROOF)) {
-            (Some(header), _) => self.settle_authorization(header, &resource).await,
-            (None, Some(header)) => self.accept_proof(header, &resource).await.map(|()| HeaderMap::new()),
+            (Some(header), _) => self.accept_authorization(header, &resource).await,
+            (None, Some(header)) => self.accept_proof(header, &resource).await,
             (None, None) => Err(unpaid.into()),
         };
         charged.map_err(|error| self.with_challenge(error, resource))
     }
 
-    async fn settle_authorization(&self, header: &HeaderValue, resource: &Resource) -> Result<HeaderMap, ApiError> {
+    pub(crate) fn give_back(&self, admission: &Admission) -> Result<(), StoreError> {
+        admission.claim.map_or(Ok(()), |claim| self.store().release_payment(&claim.to_string()).map(drop))
+    }
+
+    async fn accept_authorization(&self, header: &HeaderValue, resource: &Resource) -> Result<Admission, ApiError> {
         let payment = Payment::decode(header).map_err(ApiError::invalid)?;
-        let (offer, authorization) = (&self.config.price, payment.payload().authorization);
-        // Checked before the claim, or anyone could use up a nonce that is not theirs.
+        let authorization = payment.payload().authorization;
+        // Checked before anything is stored, or anyone could use up a nonce that is not theirs.
         self.gate(check_payment(self.fault_of(&payment)?.map(Into::into)))?;
         let claim = Claim::Authorization { from: authorization.from, nonce: authorization.nonce };
-        self.claim(claim, resource)?;
 
-        let settlement = match self.ports.facilitator.verify(&payment, offer, resource).await {
-            Ok(Verification::Valid) => self.ports.facilitator.settle(&payment, offer, resource).await,
-            Ok(Verification::Invalid { reason }) => Settlement::Refused { reason },
-            Err(failure) => Settlement::Refused { reason: failure.to_string() },
-        };
+        let _turn = self.take_turn(authorization.from).await;
+        let id = claim.to_string();
+        self.gate(check_payment_unused(!self.store().is_payment_claimed(&id)?))?;
+        let tried = self.store().settlement(&id)?;
+        if let Some(Some(hash)) = tried
+            && self.payment_receipt(hash).await?.and_then(|receipt| self.paid_by(&receipt)) == Some(claim)
+        {
+            return self.claim(claim, resource, HeaderMap::new());
+        }
+
         let mut headers = HeaderMap::new();
-        let fault = match settlement {
+        let fault = match self.settle(&payment, &id, resource).await? {
             // The facilitator's word is only a pointer to the chain.
             Settlement::Settled { transaction, receipt } => {
                 headers.insert(payment.receipt_header_name(), receipt.encode());
-                let mined = self.paid_by(transaction).await?;
-                (mined != Some(claim)).then(|| "the chain does not show its transfer".into())
+                let mined = self.payment_receipt(transaction).await?.ok_or_else(pending)?;
+                (self.paid_by(&mined) != Some(claim)).then(|| "the chain does not show its transfer".into())
             }
-            Settlement::Refused { reason } => {
-                self.store().release_payment(&claim.to_string())?;
+            // After a try whose result is unknown, a refusal may only mean that it has settled.
+            Settlement::Refused { reason } if tried.is_none() => {
+                self.store().forget_settlement(&id)?;
                 Some(reason)
             }
-            Settlement::Unknown { .. } => {
-                let message = "the payment may still settle: sign no other until it has, or has expired";
-                return Err(ApiError::new(StatusCode::BAD_GATEWAY, "settlement_pending", message));
-            }
+            Settlement::Refused { .. } | Settlement::Unknown { .. } => return Err(pending()),
         };
         self.gate(check_payment(fault))?;
-        Ok(headers)
+        self.claim(claim, resource, headers)
     }
 
-    async fn accept_proof(&self, header: &HeaderValue, resource: &Resource) -> Result<(), ApiError> {
+    /// The try is stored before it is made, and then the transaction that the facilitator names.
+    async fn settle(&self, payment: &Payment, id: &str, resource: &Resource) -> Result<Settlement, ApiError> {
+        let (authorization, now) = (payment.payload().authorization, self.now().as_secs());
+        if now <= authorization.valid_after || now >= authorization.valid_before {
+            return Ok(Settlement::Refused { reason: "it is outside its time window".into() });
+        }
+        let (facilitator, offer) = (&self.ports.facilitator, &self.config.price);
+        let unverified = |failure| ApiError::new(StatusCode::BAD_GATEWAY, "facilitator_unavailable", failure);
+        if let Verification::Invalid { reason } =
+            facilitator.verify(payment, offer, resource).await.map_err(unverified)?
+        {
+            return Ok(Settlement::Refused { reason });
+        }
+        self.store().note_settlement(id, None)?;
+        let settlement = facilitator.settle(payment, offer, resource).await;
+        if let Settlement::Settled { transaction, .. } | Settlement::Unknown { transaction: Some(transaction) } =
+            settlement
+        {
+            self.store().note_settlement(id, Some(transaction))?;
+        }
+        Ok(settlement)
+    }
+
+    async fn accept_proof(&self, header: &HeaderValue, resource: &Resource) -> Result<Admission, ApiError> {
         let hash = header.to_str().map_err(ApiError::invalid)?.trim().parse().map_err(ApiError::invalid)?;
-        let claim = self.paid_by(hash).await?;
+        let claim = self.payment_receipt(hash).await?.and_then(|receipt| self.paid_by(&receipt));
         self.gate(check_payment(
             claim.is_none().then(|| "it is no mined transfer of the price to the treasury".into()),
         ))?;
-        self.claim(claim.unwrap_or(Claim::Transfer(hash)), resource)
+        // A settlement's hash is public at once, and must not get ahead of the call that it was made for.
+        let _turn = match claim {
+            Some(Claim::Authorization { from, .. }) => Some(self.take_turn(from).await),
+            _ => None,
+        };
+        self.claim(claim.unwrap_or(Claim::Transfer(hash)), resource, HeaderMap::new())
     }
 
-    fn claim(&self, claim: Claim, resource: &Resource) -> Result<(), ApiError> {
+    fn claim(&self, claim: Claim, resource: &Resource, headers: HeaderMap) -> Result<Admission, ApiError> {
         let first = self.store().claim_payment(&claim.to_string(), &resource.url, self.now())?;
-        Ok(self.gate(check_payment_unused(first))?)
+        self.gate(check_payment_unused(first))?;
+        Ok(Admission { headers, claim: Some(claim) })
+    }
+
+    async fn payment_receipt(&self, hash: TxHash) -> Result<Option<Receipt>, ApiError> {
+        Ok(self.chain(self.payment_domain()?.chain_id)?.receipt(hash).await?)
     }
 
     /// The payment that a transaction made, if it made one.
-    async fn paid_by(&self, hash: TxHash) -> Result<Option<Claim>, ApiError> {
+    fn paid_by(&self, receipt: &Receipt) -> Option<Claim> {
         let price = &self.config.price;
-        let receipt = self.chain(self.payment_domain()?.chain_id)?.receipt(hash).await?;
         // A swap also pays the treasury, but that is its fee. Only a call to the token itself is a payment.
-        let direct = receipt.filter(|receipt| receipt.success && receipt.to == Some(price.asset));
-        Ok(direct.filter(|receipt| receipt.gained(price.asset, price.pay_to) >= price.amount).as_ref().map(Claim::of))
+        let direct = receipt.success && receipt.to == Some(price.asset);
+        (direct && receipt.gained(price.asset, price.pay_to) >= price.amount).then(|| Claim::of(receipt))
     }
 
     fn fault_of(&self, payment: &Payment) -> Result<Option<&'static str>, ApiError> {
         let (offer, domain) = (&self.config.price, self.payment_domain()?);
-        let (authorization, now) = (payment.payload().authorization, self.now().as_secs());
+        let authorization = payment.payload().authorization;
         let faults = [
             ("it is for another scheme", payment.scheme() != offer.scheme),
             ("it is for another network", payment.chain() != Some(domain.chain_id)),
             ("it is not signed by its payer for this token", payment.payer(&domain).is_none()),
             ("it pays someone else", authorization.to != offer.pay_to),
             ("it is not for the price", authorization.value != offer.amount),
-            ("it is outside its time window", now <= authorization.valid_after || now >= authorization.valid_before),
         ];
         Ok(faults.into_iter().find(|(_, holds)| *holds).map(|(fault, _)| fault))
     }
@@ -154,4 +202,10 @@ impl Gateway {
         error.0.headers.insert(PAYMENT_REQUIRED, challenge.encode());
         error.with("x402Version", 1).with("accepts", challenge.to_v1().accepts)
     }
+}
+
+fn pending() -> ApiError {
+    let message = "the payment may have settled, or still may: show it again, or the hash of its settlement, and sign \
+                   no other until it has expired unused";
+    ApiError::new(StatusCode::BAD_GATEWAY, "settlement_pending", message)
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ApiError, Gateway};
 
-pub(crate) const PREFERENCE: [Provider; 2] = [Provider::Lifi, Provider::Relay];
+const PREFERENCE: [Provider; 2] = [Provider::Lifi, Provider::Relay];
 
 /// The wait after a 429 that names none.
 const RETRY_AFTER_DEFAULT: Duration = Duration::from_secs(30);
@@ -36,15 +36,20 @@ pub(crate) struct Health {
 }
 
 impl Gateway {
+    /// Those that are not paused, the primary first.
+    pub(crate) fn active_providers(&self) -> impl Iterator<Item = Provider> {
+        PREFERENCE.into_iter().filter(|provider| !self.config.paused.contains(provider))
+    }
+
     /// A forced provider never falls back.
     pub(crate) async fn fetch_offer(
         &self,
         request: &QuoteRequest,
         forced: Option<Provider>,
     ) -> Result<(Offer, Vec<Attempt>), ApiError> {
-        let mut active = PREFERENCE.into_iter().filter(|provider| !self.config.paused.contains(provider));
+        let mut active = self.active_providers();
         let mut provider = forced.or_else(|| active.next()).unwrap_or(PREFERENCE[0]);
-        let mut attempts = Vec::new();
+        let (mut attempts, mut earlier) = (Vec::new(), None::<ApiError>);
         loop {
             let error = match self.ask(provider, request).await {
                 Ok(offer) => {
@@ -55,8 +60,10 @@ impl Gateway {
             };
             let retryable = error.0.body.retryable;
             attempts.push(Attempt { provider, category: Some(error.0.body.code.clone()), retryable });
+            // The caller may come back as soon as either provider may be asked.
+            let error = earlier.take().filter(|earlier| earlier.0.wait < error.0.wait).unwrap_or(error);
             match active.next().filter(|_| retryable && forced.is_none()) {
-                Some(alternate) => provider = alternate,
+                Some(alternate) => (provider, earlier) = (alternate, Some(error)),
                 None => return Err(error.with("attempts", attempts)),
             }
         }
@@ -66,10 +73,14 @@ impl Gateway {
     pub(crate) fn clear_to_call(&self, provider: Provider) -> Result<(), ApiError> {
         let now = self.now();
         self.gate(check_not_paused(provider, &self.config.paused))?;
-        self.gate(check_governor(self.store().provider_calls(now).ok(), self.config.provider_calls_a_day))?;
+        self.ask_governor()?;
         let health = self.store().provider_health(provider)?;
         self.gate(check_retry_after(health.not_before, now))?;
         Ok(self.gate(check_circuit(health.failures, health.last_failure, now))?)
+    }
+
+    pub(crate) fn ask_governor(&self) -> Result<(), Refusal> {
+        self.gate(check_governor(self.store().provider_calls(self.now()).ok(), self.config.provider_calls_a_day))
     }
 
     async fn ask(&self, provider: Provider, request: &QuoteRequest) -> Result<Offer, ApiError> {
@@ -80,11 +91,13 @@ impl Gateway {
             Provider::Relay => self.ports.relay.quote(request).await,
             Provider::Zerox => return Err(Refusal::ProviderPaused(provider).into()),
         };
-        let health = self.health_after(self.store().provider_health(provider)?, answer.as_ref().err());
+        let verdict = answer.as_ref().map_or(Ok(()), |offer| self.gate(check_answers_request(request, offer)));
+        let contradiction = verdict.is_err().then(|| Failure::new(Category::MalformedProviderResponse, ""));
+        let failure = answer.as_ref().err().or(contradiction.as_ref());
+        let health = self.health_after(self.store().provider_health(provider)?, failure);
         self.store().set_provider_health(provider, &health)?;
-        let offer = answer?;
-        self.gate(check_answers_request(request, &offer))?;
-        Ok(offer)
+        verdict?;
+        answer.map_err(|failure| ApiError::from(failure).barred_for(health.not_before.since(self.now())))
     }
 
     /// "No route" is a healthy answer: only the provider's own trouble counts against it.

@@ -40,6 +40,7 @@ pub(crate) struct Entry {
 pub(crate) static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     vec![
         entry::<tools::GetStatus>(),
+        entry::<tools::GetMarketEstimate>(),
         entry::<tools::GetSwapQuote>(),
         entry::<tools::CreateFirmQuoteIntent>(),
         entry::<tools::SimulateSwapExecution>(),
@@ -73,9 +74,17 @@ fn entry<T: Tool>() -> Entry {
 }
 
 fn bind<T: Tool>(gateway: &Gateway, arguments: Value) -> Result<Invocation<'_>, ApiError> {
-    let call: T = serde_path_to_error::deserialize(arguments).map_err(ApiError::invalid)?;
+    let call: T = serde_path_to_error::deserialize(arguments).map_err(unreadable)?;
     Ok(Box::pin(async move {
         let output = call.run(gateway).await?;
         Ok((T::status(&output), serde_json::to_vec(&output).expect("outputs have only string keys")))
     }))
+}
+
+/// A parser quotes what it could not read, and a key in the wrong field cannot be told from a hash.
+fn unreadable(error: impl ToString) -> ApiError {
+    const KEY_DIGITS: usize = 64;
+    let message = error.to_string();
+    let long_runs = message.split(|it: char| !it.is_ascii_hexdigit()).filter(|run| run.len() >= KEY_DIGITS);
+    ApiError::invalid(long_runs.fold(message.clone(), |message, run| message.replace(run, "...")))
 }

@@ -92,7 +92,10 @@ async fn call(gateway: &Gateway, request: extract::Request) -> Result<(StatusCod
     let entry = entry.ok_or_else(|| ApiError::not_found("api_endpoint_not_found"))?;
     // Bound before it is charged for, so that bad arguments never cost a payment.
     let invocation = (entry.bind)(gateway, arguments)?;
-    let headers = gateway.admit(&entry.definition, &parts.headers).await?;
-    let (status, body) = invocation.await?;
-    Ok((status, headers, body))
+    let admission = gateway.admit(&entry.definition, &parts.headers).await?;
+    let answer = invocation.await;
+    if answer.as_ref().is_err_and(|error| error.0.body.retryable) {
+        gateway.give_back(&admission)?;
+    }
+    answer.map(|(status, body)| (status, admission.headers, body))
 }

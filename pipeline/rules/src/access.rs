@@ -55,20 +55,25 @@ pub fn check_tenant(owner: Address, caller: Address) -> Verdict {
 /// Finds a field named like a secret, a seed phrase, or the key of an address in the same request. A bare 32-byte
 /// value under another name cannot be told from a hash.
 pub fn check_no_secret(arguments: &Value) -> Verdict {
-    const SECRET_NAMES: [&str; 5] = ["privatekey", "secretkey", "mnemonic", "seedphrase", "recoveryphrase"];
     let mut fields = Vec::new();
     collect_text("", arguments, &mut fields);
     let is_secret = |&(name, text): &(&str, &str)| {
-        let name = name.replace(['_', '-'], "").to_ascii_lowercase();
-        SECRET_NAMES.iter().any(|secret| name.contains(secret))
+        names_secret(name)
             || (text.contains(' ') && Mnemonic::parse_in(Language::English, text.to_lowercase()).is_ok())
             || address_of_key(text).is_some_and(|owner| fields.iter().any(|(_, other)| other.parse() == Ok(owner)))
     };
     Verdict::allow_if(!fields.iter().any(is_secret), || Refusal::SecretMaterial)
 }
 
+fn names_secret(name: &str) -> bool {
+    const SECRET_NAMES: [&str; 5] = ["privatekey", "secretkey", "mnemonic", "seedphrase", "recoveryphrase"];
+    let name = name.replace(['_', '-'], "").to_ascii_lowercase();
+    SECRET_NAMES.iter().any(|secret| name.contains(secret))
+}
+
 fn collect_text<'a>(name: &'a str, value: &'a Value, found: &mut Vec<(&'a str, &'a str)>) {
     match value {
+        Value::Object(_) | Value::Array(_) if names_secret(name) => found.push((name, "")),
         Value::Object(fields) => fields.iter().for_each(|(name, value)| collect_text(name, value, found)),
         Value::Array(items) => items.iter().for_each(|item| collect_text(name, item, found)),
         Value::String(text) => found.push((name, text)),

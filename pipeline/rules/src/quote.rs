@@ -55,6 +55,12 @@ pub fn check_answers_request(request: &QuoteRequest, offer: &Offer) -> Verdict {
 pub fn check_recipe(steps: &[Step]) -> Verdict {
     let unknown = steps.iter().find_map(|step| match step {
         Step::Unknown { kind } => Some(format!("it has a step of kind {kind:?}")),
+        Step::Signature(request) if request.authorization().is_none() => {
+            Some("it asks for a signature over data that is not understood".into())
+        }
+        Step::Signature(request) if request.post.path().is_none() => {
+            Some("its signature is to be posted outside the provider's routes for one".into())
+        }
         _ => None,
     });
     let actions = steps.iter().skip_while(|step| matches!(step, Step::Approve { .. })).count();

@@ -73,7 +73,7 @@ pub enum Refusal {
     #[error("the provider failed {failures} times in a row and cools down for another {wait:?}")]
     ProviderCircuitOpen { failures: u32, wait: Duration },
     /// Provider calls when the spend governor is exhausted or unavailable.
-    #[error("{}", budget.map_or("the governor is unavailable".into(), |calls| format!("today's {calls} provider calls are spent")))]
+    #[error("{}", budget.map_or("the governor is unavailable".into(), |it| format!("today's {it} calls are spent")))]
     GovernorClosed { budget: Option<u64> },
     /// A provider's answer that does not parse or contradicts the request.
     #[error("the provider's answer is malformed: {0}")]
@@ -143,7 +143,7 @@ pub enum Refusal {
     BodyTooLarge { bytes_max: usize },
 
     /// An unpaid call to a tool above the caller's tier, or an invalid key.
-    #[error("{}", needed.map_or("the key is not valid".into(), |tier| format!("this tool needs the {tier} tier, or a payment")))]
+    #[error("{}", needed.map_or("the key is not valid".into(), |tier| format!("needs the {tier} tier or a payment")))]
     TierRequired { needed: Option<Tier> },
     /// A payment with the wrong signer, payee, asset, amount or time window, or one that did not settle.
     #[error("the payment is not good: {0}")]

@@ -9,6 +9,8 @@ use crate::{Refusal, Verdict};
 
 pub const PRICE_AGE_MAX: Duration = Duration::from_secs(60);
 pub const DEPEG_MAX: Bps = Bps(100);
+/// The code of the flag for a token that has no fresh price.
+pub const PRICE_UNKNOWN: &str = "price_unknown";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Flag {
@@ -39,6 +41,11 @@ pub fn check_flags(flags: &[Flag], exit: bool) -> Verdict {
 
 pub fn check_known(input: &'static str, known: bool) -> Verdict {
     Verdict::allow_if(known, || Refusal::UnknownInput(input))
+}
+
+/// A peg that cannot be read may have broken.
+pub fn check_priced(flags: &[Flag]) -> Verdict {
+    check_known("price", flags.iter().all(|flag| flag.code != PRICE_UNKNOWN))
 }
 
 pub fn peg_flag(symbol: &str, price: Usd) -> Option<Flag> {

@@ -1,16 +1,19 @@
 //! Approving exactly what one trade needs.
 
-use std::time::Duration;
-
 use haltproof_primitives::Amount;
-use haltproof_venues::evm::{Call, erc20};
+use haltproof_venues::evm::{
+    Call,
+    erc20::{self, TokenCall},
+};
 
 use super::quote::Vetted;
-use crate::{intent::Intent, journal::Entry, stop::Stop};
+use crate::{
+    intent::Intent,
+    journal::{Entry, Signed},
+    stop::Stop,
+};
 
 const APPROVAL_GAS: u64 = 60_000;
-/// How long a node's reads may trail its receipts.
-const READ_LAG_MAX: Duration = Duration::from_secs(30);
 
 impl Intent<'_> {
     /// False if an earlier action of this intent turned out to have landed, which leaves nothing to approve for.
@@ -35,16 +38,28 @@ impl Intent<'_> {
             }
         }
 
-        let (chain, mut vigil) = (self.chain(chain_id)?, self.vigil(READ_LAG_MAX));
-        while chain.allowance(token.address, self.wallet(), approval.spender).await.ok() < Some(need)
-            && self.keep(&mut vigil).await
-        {}
+        // If the reads never catch up, the next quote still asks for an approval, and its gate halts.
+        let (chain, wallet) = (self.chain(chain_id)?, self.wallet());
+        let shows = || async { chain.allowance(token.address, wallet, approval.spender).await.ok() >= Some(need) };
+        self.await_reads(shows).await;
         Ok(true)
+    }
+
+    /// In words, for a user who may want to revoke it.
+    pub(crate) fn allowance_granted(&self) -> Option<String> {
+        let call = self.final_approvals().next()?;
+        let TokenCall::Approve { spender, amount } = erc20::decode(&call.data)? else { return None };
+        (!amount.is_zero()).then(|| format!("the allowance of {amount} of {} to {spender}", call.to))
     }
 
     /// A node that lags still shows the old allowance. The journal knows better.
     fn has_approved(&self, call: &Call) -> bool {
+        self.final_approvals().any(|approval| approval == call)
+    }
+
+    /// The newest first.
+    fn final_approvals(&self) -> impl Iterator<Item = &Call> {
         let is_final = |hash| self.entries.iter().any(|entry| matches!(entry, Entry::Approved(it) if *it == hash));
-        self.signed().any(|signed| signed.call() == Some(call) && is_final(signed.hash))
+        self.signed().filter(move |signed| is_final(signed.hash)).filter_map(Signed::call)
     }
 }

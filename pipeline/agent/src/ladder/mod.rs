@@ -23,6 +23,7 @@ impl Intent<'_> {
         };
         let cleared = self.preflight(trade).await?;
         let mut vetted = self.quote(&cleared).await?;
+        let cleared = cleared.kept_to(vetted.quote().offer().provider);
         if vetted.quote().needs_approval() {
             if !self.approve(&vetted).await? {
                 return Ok(());

@@ -3,11 +3,11 @@
 use haltproof_gateway::{
     registry::Tool,
     tools::{
-        ConfirmSwap, CreateFirmQuoteIntent, Estimate, ExecuteSwap, GetStatus, GetSwapQuote, Order,
+        ConfirmSwap, CreateFirmQuoteIntent, Estimate, ExecuteSwap, GetMarketEstimate, GetStatus, Order,
         SimulateSwapExecution,
     },
 };
-use haltproof_primitives::{ChainId, Token, Trade};
+use haltproof_primitives::{ChainId, Provider, Token, Trade};
 use haltproof_rules::{
     edge::check_decision,
     risk::check_known,
@@ -30,6 +30,11 @@ impl Cleared {
     pub(super) fn order(&self) -> Order {
         self.0
     }
+
+    /// An approval and a drift check are both about one provider, so later quotes must not fall back to another.
+    pub(super) fn kept_to(self, provider: Provider) -> Self {
+        Self(Order { protocol: Some(provider), ..self.0 })
+    }
 }
 
 impl Intent<'_> {
@@ -37,17 +42,25 @@ impl Intent<'_> {
         let policy = self.policy();
         self.gate(check_slippage(trade.slippage_bps, policy.slippage_max_bps))?;
         self.gate(check_decision(trade.thesis.as_ref(), policy.edge_required))?;
-        if let Some(provider) = &trade.provider {
-            self.gate(check_permitted("provider", provider, &policy.providers))?;
-        }
         self.check_scope().await?;
         self.check_gateway(trade.chain_id).await?;
 
         let (route, wallet_address, to_address) = (trade.into(), self.wallet(), trade.recipient);
-        let order = Order { route, wallet_address, to_address, slippage: trade.slippage_bps, protocol: trade.provider };
-        let estimate: Estimate = self.call(&GetSwapQuote::estimate_for(&order)).await?;
+        let estimate: Estimate = self.call(&GetMarketEstimate { route, wallet_address: Some(wallet_address) }).await?;
         self.gate(check_known("price", !estimate.price_unknown))?;
-        Ok(Cleared(order))
+
+        let protocol = trade.provider.or_else(|| self.provider_to_force(&estimate.compatible_providers));
+        if let Some(provider) = &protocol {
+            self.gate(check_permitted("provider", provider, &policy.providers))?;
+        }
+        Ok(Cleared(Order { route, wallet_address, to_address, slippage: trade.slippage_bps, protocol }))
+    }
+
+    /// The gateway does not know the policy, so it may choose only when none of its choices is ruled out.
+    fn provider_to_force(&self, on_offer: &[Provider]) -> Option<Provider> {
+        let is_permitted = |provider: &Provider| self.policy().providers.contains(provider);
+        let ruled_out = on_offer.iter().copied().find(|provider| !is_permitted(provider))?;
+        Some(on_offer.iter().copied().find(is_permitted).unwrap_or(ruled_out))
     }
 
     /// What holds for a task of any kind.

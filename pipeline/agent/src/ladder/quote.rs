@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use haltproof_gateway::tools::{CreateFirmQuoteIntent, FirmQuote, Order, QuoteKind};
-use haltproof_primitives::Bps;
+use haltproof_primitives::{Bps, policy::Permitted};
 use haltproof_rules::{
     Refusal,
     calldata::{Promise, check_calldata, check_legible},
     preparation::check_approved,
     quote::{REUSE_WINDOW, check_answers_request, check_drift, check_executable, check_recipe, check_second_quote},
-    risk::{check_flags, check_known},
+    risk::{check_flags, check_known, check_priced},
     scope::{check_allowance, check_permitted, check_same_chain, check_spender},
 };
 use haltproof_venues::Step;
@@ -86,7 +86,10 @@ impl Intent<'_> {
         let (policy, offer, chain) = (self.policy(), quote.offer(), order.route.from_chain_id);
         self.gate(check_executable(quote.quote_kind == QuoteKind::FirmQuote, "a market estimate"))?;
         self.gate(check_answers_request(&order.request(None), offer))?;
-        self.gate(check_permitted("provider", &offer.provider, &policy.providers))?;
+        let asked_for = Permitted { allow: order.protocol.map(|provider| vec![provider]), deny: Vec::new() };
+        for providers in [&policy.providers, &asked_for] {
+            self.gate(check_permitted("provider", &offer.provider, providers))?;
+        }
         self.gate(check_recipe(&offer.steps))?;
 
         let decoded = offer.decode();
@@ -111,6 +114,7 @@ impl Intent<'_> {
         if offer.action().is_some() {
             self.gate(check_legible(&decoded))?;
         }
+        self.gate(check_priced(&quote.risk_report.flags))?;
         self.gate(check_flags(&quote.risk_report.flags, self.task.trade().is_some_and(|trade| trade.exit)))?;
         Ok(promise)
     }

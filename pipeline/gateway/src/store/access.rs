@@ -1,4 +1,4 @@
-use alloy::primitives::{Address, B256};
+use alloy::primitives::{Address, B256, TxHash};
 use haltproof_primitives::{Timestamp, tool::Tier};
 use haltproof_rules::access::Session;
 
@@ -36,6 +36,27 @@ impl Store {
 
     pub(crate) fn release_payment(&self, claim: &str) -> Result<bool> {
         self.write("DELETE FROM payments WHERE claim = ?", [claim])
+    }
+
+    pub(crate) fn is_payment_claimed(&self, claim: &str) -> Result<bool> {
+        Ok(self.row("SELECT 1 FROM payments WHERE claim = ?", [claim], |_| Ok(()))?.is_some())
+    }
+
+    /// A hash, once known, is not forgotten for want of a newer one.
+    pub(crate) fn note_settlement(&self, claim: &str, hash: Option<TxHash>) -> Result<bool> {
+        let sql = "INSERT INTO settlements VALUES (?1, ?2) ON CONFLICT DO UPDATE SET tx_hash = coalesce(?2, tx_hash)";
+        self.write(sql, (claim, hash.map(|hash| hash.0)))
+    }
+
+    /// `None` if it was never tried, and `Some(None)` if no transaction was named.
+    pub(crate) fn settlement(&self, claim: &str) -> Result<Option<Option<TxHash>>> {
+        self.row("SELECT tx_hash FROM settlements WHERE claim = ?", [claim], |row| {
+            Ok(row.get::<_, Option<[u8; 32]>>(0)?.map(TxHash::new))
+        })
+    }
+
+    pub(crate) fn forget_settlement(&self, claim: &str) -> Result<bool> {
+        self.write("DELETE FROM settlements WHERE claim = ?", [claim])
     }
 
     /// True for the first use only.

@@ -1,6 +1,8 @@
 CREATE TABLE IF NOT EXISTS api_keys (hash BLOB PRIMARY KEY, tier TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, owner BLOB NOT NULL, token_hash BLOB NOT NULL, expires_at INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS payments (claim TEXT PRIMARY KEY, resource TEXT NOT NULL, claimed_at INTEGER NOT NULL) WITHOUT ROWID;
+-- Authorizations that a facilitator has been asked to settle, with the transaction if it named one.
+CREATE TABLE IF NOT EXISTS settlements (claim TEXT PRIMARY KEY, tx_hash BLOB) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS nonces (wallet BLOB, nonce TEXT, PRIMARY KEY (wallet, nonce)) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS provider_health (provider TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID;

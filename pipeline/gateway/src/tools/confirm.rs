@@ -95,10 +95,10 @@ impl ConfirmSwap {
             return Ok(SettlementStatus::Pending);
         }
         // Another transaction can pay the same fee, so it must also be the one that was prepared.
-        let (mined, prepared) = (chain.transaction(hash).await?, transaction_of(quote)?);
-        let is_prepared =
-            mined.is_some_and(|mined| mined.makes(prepared)) && receipt.from == quote.request.wallet_address;
-        let paid = is_prepared && pays_fee(gateway, quote, &receipt).await?;
+        let Some(mined) = chain.transaction(hash).await? else { return Ok(SettlementStatus::Pending) };
+        let is_prepared = mined.makes(transaction_of(quote)?) && receipt.from == quote.request.wallet_address;
+        let paid = if is_prepared { pays_fee(gateway, quote, &receipt).await? } else { Some(false) };
+        let Some(paid) = paid else { return Ok(SettlementStatus::Pending) };
         gateway.gate(check_fee((!paid).then_some(FeeDoubt::Unpaid)))?;
 
         let first = gateway.store().settle_fee_event(&self.fee_event_id, hash)?;
@@ -107,18 +107,19 @@ impl ConfirmSwap {
     }
 }
 
-async fn pays_fee(gateway: &Gateway, quote: &FirmQuote, receipt: &Receipt) -> Result<bool, ApiError> {
+/// `None` while the provider has no record of the transaction.
+async fn pays_fee(gateway: &Gateway, quote: &FirmQuote, receipt: &Receipt) -> Result<Option<bool>, ApiError> {
     let (route, recipient) = (quote.request.route, gateway.config.treasury);
     let rate = quote.firm_quote.fee_bps.unwrap_or_default();
     if quote.selected_provider == Provider::Relay {
         let record = gateway.ports.relay.fee_record(quote.offer().id).await?;
-        return Ok(record.is_some_and(|record| record.credits(receipt.hash, recipient, route.from_amount.share(rate))));
+        return Ok(record.map(|record| record.credits(receipt.hash, recipient, route.from_amount.share(rate))));
     }
     let fee =
         Payout { token: route.from_token, recipient, amount: route.from_amount.share(lifi::integrator_share(rate)) };
-    Ok(match fee.token {
+    Ok(Some(match fee.token {
         // The coin moves without a log, but a call that succeeded has paid what its calldata says.
         NATIVE => quote.offer().decode().fees.contains(&fee),
         token => receipt.gained(token, recipient) == fee.amount,
-    })
+    }))
 }

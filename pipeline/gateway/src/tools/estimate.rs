@@ -9,9 +9,18 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{CreateFirmQuoteIntent, FirmQuote, Order, QuoteKind, Route, route::default_slippage};
-use crate::{ApiError, Gateway, providers::PREFERENCE, registry::Tool};
+use crate::{ApiError, Gateway, registry::Tool};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct GetMarketEstimate {
+    #[serde(flatten)]
+    pub route: Route,
+    /// Its confirmed volume sets the fee tier.
+    pub wallet_address: Option<Address>,
+}
+
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GetSwapQuote {
     #[serde(flatten)]
@@ -19,8 +28,7 @@ pub struct GetSwapQuote {
     pub wallet_address: Option<Address>,
     pub to_address: Option<Address>,
     /// In percent, from 0.01 to 5.
-    #[serde(serialize_with = "percent::for_query", deserialize_with = "percent::deserialize")]
-    #[serde(default = "default_slippage")]
+    #[serde(with = "percent", default = "default_slippage")]
     #[schemars(with = "f64")]
     pub slippage: Bps,
     pub protocol: Option<Provider>,
@@ -67,38 +75,43 @@ impl Tool for GetSwapQuote {
             (None, Some(key)) => {
                 CreateFirmQuoteIntent { order: self.order()?, idempotency_key: key }.run(gateway).await?
             }
-            (None, None) => return Ok(AnyQuote::Estimate(self.estimate(gateway).await?)),
+            (None, None) => {
+                let estimate = GetMarketEstimate { route: self.route, wallet_address: self.wallet_address };
+                return estimate.run(gateway).await.map(AnyQuote::Estimate);
+            }
         };
         Ok(AnyQuote::Firm(Box::new(firm)))
     }
 }
 
 impl GetSwapQuote {
-    pub fn estimate_for(order: &Order) -> Self {
-        let &Order { route, wallet_address, slippage, protocol, .. } = order;
-        let wallet_address = Some(wallet_address);
-        Self { route, wallet_address, to_address: None, slippage, protocol, idempotency_key: None, intent_id: None }
-    }
-
     fn order(&self) -> Result<Order, ApiError> {
         let wallet_address =
             self.wallet_address.ok_or_else(|| ApiError::invalid("a firm quote needs walletAddress"))?;
         let to_address = self.to_address.unwrap_or(wallet_address);
         Ok(Order { route: self.route, wallet_address, to_address, slippage: self.slippage, protocol: self.protocol })
     }
+}
 
-    async fn estimate(&self, gateway: &Gateway) -> Result<Estimate, ApiError> {
+impl Tool for GetMarketEstimate {
+    const NAME: &str = "get_market_estimate";
+    const DESCRIPTION: &str =
+        "What a route is worth, from the price feed. It calls no provider and cannot be executed.";
+    const ROUTE: (Verb, &str) = (Verb::Get, "/v1/agent/market-estimate");
+
+    type Output = Estimate;
+
+    async fn run(self, gateway: &Gateway) -> Result<Estimate, ApiError> {
         let volume = self.wallet_address.map(|wallet| gateway.store().confirmed_volume(wallet)).transpose()?;
         let (market, fee) = (gateway.market(&self.route).await, fee::rate(volume.unwrap_or_default()));
         let input = market.input_usd(self.route.from_amount);
         let supported =
             [self.route.from_chain_id, self.route.to_chain_id].iter().all(|id| EXECUTION_CHAINS.contains(id));
-        let usable = |provider: &Provider| supported && !gateway.config.paused.contains(provider);
         Ok(Estimate {
             quote_kind: QuoteKind::MarketEstimate,
             execution_ready: false,
             route_supported: supported,
-            compatible_providers: PREFERENCE.into_iter().filter(usable).collect(),
+            compatible_providers: gateway.active_providers().filter(|_| supported).collect(),
             fee_tier_bps: fee,
             price_unknown: !market.is_priced(),
             stale: market.stale,

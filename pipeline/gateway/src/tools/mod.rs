@@ -14,7 +14,7 @@ mod status;
 
 pub use camp_guard::{AuditAllowanceRisk, SimulateTransactionRisk};
 pub use confirm::{ConfirmSwap, Confirmation, SettlementStatus};
-pub use estimate::{Estimate, GetSwapQuote};
+pub use estimate::{Estimate, GetMarketEstimate, GetSwapQuote};
 pub use execute::{ExecuteSwap, PreparedSwap};
 pub use firm_quote::{Approval, Continuation, CreateFirmQuoteIntent, FirmQuote, QuoteKind};
 pub use prices::GetTokenPrices;

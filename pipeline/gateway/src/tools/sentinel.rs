@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use alloy::primitives::Address;
 use haltproof_primitives::{
     Amount, Bps, ChainId, Usd,
@@ -7,7 +9,7 @@ use haltproof_primitives::{
 use haltproof_rules::{
     edge::{Edge, check_positive},
     fee,
-    risk::{Flag, check_flags, check_known, health_flag},
+    risk::{Flag, check_flags, check_known, check_priced, health_flag},
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -45,8 +47,8 @@ pub struct RunRiskSentinel {
 
 impl Tool for RunRiskSentinel {
     const NAME: &str = "run_risk_sentinel";
-    const DESCRIPTION: &str = "Checks pegs, position health and net edge. It calls no provider, so gas and bridge costs \
-                               are the caller's to give.";
+    const DESCRIPTION: &str = "Checks pegs, position health and net edge. It calls no provider, so gas and bridge \
+                               costs are the caller's to give.";
     const ROUTE: (Verb, &str) = (Verb::Post, "/v1/agent/risk-sentinel");
     const TIER: Tier = Tier::Pioneer;
 
@@ -69,18 +71,19 @@ impl Tool for RunRiskSentinel {
         }
         let edge = Edge::of(self.expected_upside_usd, [self.gas_usd, bridge_fee, slippage, fee], self.risk_buffer_usd);
 
-        let mut verdicts = vec![check_flags(&flags, false)];
+        let mut verdicts = vec![check_flags(&flags, false), check_priced(&flags)];
         if self.enforce_positive {
             verdicts.push(edge.as_ref().map_or_else(|| check_known("net edge", false), check_positive));
         }
-        let halts: Vec<_> = verdicts.into_iter().filter_map(|verdict| gateway.gate(verdict).err()).collect();
+        let refusals = verdicts.into_iter().filter_map(|verdict| gateway.gate(verdict).err());
+        let halts: BTreeSet<_> = refusals.map(|refusal| refusal.gate().id()).collect();
         Ok(json!({
             "ok": true,
             "mode": if route.is_some() { "quoted" } else { "manual" },
             "flags": flags,
             "netEdge": edge.map(|edge| json!({ "totalCostUsd": edge.execution_cost(), "netEdgeUsd": edge.net() })),
             "shouldHalt": !halts.is_empty(),
-            "haltReasons": halts.iter().map(|refusal| refusal.gate().id()).collect::<Vec<_>>(),
+            "haltReasons": halts,
         }))
     }
 }
