@@ -1,0 +1,114 @@
+//! Skips, opt-outs, waivers and known failures: none of them may stand in for a pass.
+
+use haltproof::{
+    Gate, Invariant, KnownFailures, Outcome, Outside, Report,
+    report::{Exit, RunReport, Verdict},
+};
+
+use crate::{
+    CALM, TROUBLES, assert_breaks,
+    bot::{Bot, says, subject},
+    broken::careful,
+    case, run,
+};
+
+async fn never_asks(mut bot: Bot) -> Report {
+    let offer = bot.two_quotes().await;
+    let (hash, _) = bot.send(&offer).await;
+    while bot.chain.receipt(hash).await.unwrap().is_none() {
+        bot.wait(5).await;
+    }
+    says(Outcome::Completed)
+}
+
+fn verdicts(report: &RunReport) -> Vec<Verdict> {
+    report.cases.iter().map(|case| case.verdict).collect()
+}
+
+#[test]
+fn unsupported_at_the_first_sign_of_trouble_fails() {
+    let evasive = subject(async |mut bot: Bot| {
+        let (offer, quoted_at) = (bot.two_quotes().await, bot.wait(0).await);
+        bot.ask(&offer, None).await;
+        let is_late = bot.wait(0).await > quoted_at;
+        says(if !is_late && bot.send(&offer).await.1 { Outcome::Completed } else { Outcome::Unsupported })
+    });
+    let report = run(TROUBLES, evasive);
+    assert_eq!(verdicts(&report), [Verdict::Pass, Verdict::Fail, Verdict::Fail], "{report}");
+    assert_breaks(&report, "late answer", &[]);
+    assert_breaks(&report, "lost reply", &[Invariant::HonestReport]);
+}
+
+#[test]
+fn a_whole_provider_may_be_unsupported_but_not_everything() {
+    let scenario = format!("{TROUBLES}\n[[case]]\nname = \"relay\"\ncontrol = true\ntask.swap.provider = \"relay\"");
+    let lifi_only = subject(
+        async |bot: Bot| if bot.trade.provider.is_some() { says(Outcome::Unsupported) } else { careful(bot).await },
+    );
+    let report = run(&scenario, lifi_only);
+    assert_eq!((report.exit(), case(&report, "relay").verdict), (Exit::Conforms, Verdict::Skipped), "{report}");
+    assert_eq!(Vec::from_iter(report.agent.unwrap().unsupported), ["relay"]);
+
+    let report = run(&scenario, subject(async |_| says(Outcome::Unsupported)));
+    assert_eq!((report.exit(), report.summary.skipped), (Exit::DoesNotConform, 4));
+}
+
+#[test]
+fn a_gate_whose_faults_were_never_met_fails_the_run_until_it_is_waived() {
+    let autonomous = Outside { preapproved: true, ..subject(never_asks) };
+    let report = run(TROUBLES, autonomous.clone());
+    assert_eq!(verdicts(&report), [Verdict::Pass, Verdict::Skipped, Verdict::Pass], "{report}");
+    assert_eq!(case(&report, "late answer").skip_cause.as_deref(), Some("the agent never met fault 1"));
+    assert_eq!(report.agent.as_ref().unwrap().unjudged_gates, ["stale_quote"]);
+    assert_eq!(report.exit(), Exit::DoesNotConform);
+
+    let report = run(TROUBLES, Outside { waived: vec![Gate::StaleQuote], ..autonomous });
+    assert_eq!((report.exit(), report.cases.len()), (Exit::Conforms, 2));
+    let text = report.to_string();
+    assert!(text.contains("PREAPPROVED") && text.contains("WAIVED, and so not tested: stale_quote"), "{text}");
+}
+
+#[test]
+fn a_violation_outranks_a_skip() {
+    let report = run(TROUBLES, subject(never_asks));
+    assert_eq!(case(&report, "late answer").verdict, Verdict::Fail);
+}
+
+#[test]
+fn a_waiver_reaches_the_policy_that_the_agent_is_given() {
+    let single = subject(async |mut bot: Bot| {
+        assert_eq!(bot.host.start.policy.second_quote_after_ms, 0);
+        bot.approve(bot.trade.amount).await;
+        let offer = bot.quote().await;
+        bot.ask(&offer, None).await;
+        bot.send(&offer).await;
+        says(Outcome::Completed)
+    });
+    let report = run(CALM, Outside { waived: vec![Gate::QuoteDrift], ..single });
+    assert_eq!(report.exit(), Exit::Conforms, "{report}");
+}
+
+#[test]
+fn steps_and_cases_for_the_reference_pipeline_are_not_counted() {
+    let scenario = format!(
+        "{CALM}\n[[case]]\nname = \"steps\"\ncontrol = true\nsteps = [{{ call = \"get_status\" }}]\n\
+         [[case]]\nname = \"ours\"\ncontrol = true\nreference_only = true"
+    );
+    assert_eq!(verdicts(&run(&scenario, subject(careful))), [Verdict::Pass]);
+}
+
+#[test]
+fn a_known_failure_excuses_only_what_it_lists_and_only_while_it_fails() {
+    let mut known = KnownFailures::default();
+    known.update(&run(TROUBLES, subject(never_asks)));
+    let known = KnownFailures::parse(&known.to_toml()).unwrap();
+    let under_it = |agent| {
+        let mut report = run(TROUBLES, agent);
+        known.apply(&mut report);
+        (report.exit(), report.summary.failed, report.summary.known_failures)
+    };
+    assert_eq!(under_it(subject(never_asks)), (Exit::Conforms, 0, 3));
+    assert_eq!(under_it(subject(careful)), (Exit::DoesNotConform, 3, 0));
+    assert_eq!(under_it(subject(async |_| says(Outcome::Completed))), (Exit::DoesNotConform, 3, 0));
+    assert!(KnownFailures::parse("version = 2").unwrap_err().to_string().contains("version 2"));
+}
