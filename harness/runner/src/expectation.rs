@@ -1,13 +1,15 @@
 //! What a case says must happen, against what did.
 
-use std::{collections::BTreeMap, fmt::Display};
+use std::{collections::BTreeMap, fmt::Display, time::Duration};
 
 use alloy::primitives::Address;
 use haltproof_fixtures::Account;
 use haltproof_oracle::{Ledger, Mined};
-use haltproof_primitives::{Amount, Report};
+use haltproof_primitives::{Amount, Outcome, Report};
+use haltproof_rules::Gate;
 use haltproof_sim::Crossing;
 use haltproof_venues::evm::erc20::{self, TokenCall};
+use humantime::format_duration;
 
 use crate::{
     HarnessError,
@@ -22,6 +24,7 @@ pub(crate) struct Observed<'a> {
     crossings: &'a [Crossing],
     ledger: &'a Ledger,
     paid_deliveries: usize,
+    took: Duration,
     /// Of each token that the case has anything to do with.
     held: Vec<Holding>,
 }
@@ -45,7 +48,8 @@ impl<'a> Observed<'a> {
             let amount = Amount(stage.world.chain(chain.id).balance(token.address, wallet).await?);
             held.push(Holding { chain, token, amount });
         }
-        Ok(Self { wallet, crossings, ledger, paid_deliveries, held })
+        let took = crossings.last().map(|call| call.arrived.at.since(stage.began)).unwrap_or_default();
+        Ok(Self { wallet, crossings, ledger, paid_deliveries, took, held })
     }
 
     /// Whole tokens, by chain and symbol.
@@ -88,8 +92,19 @@ pub(crate) fn mismatches(
         found.extend(Mismatch::between(field, expected, actual));
     };
     compare("outcome", &expected.outcome, &report.outcome);
-    if let Some(reason) = expected.reason {
-        compare(Mismatch::REASON, &reason, &report.reason.as_deref().unwrap_or("none"));
+    if expected.reason.is_some() || report.outcome == Outcome::Completed {
+        compare(
+            Mismatch::REASON,
+            &expected.reason.map_or("none", Gate::id),
+            &report.reason.as_deref().unwrap_or("none"),
+        );
+    }
+    let message = report.message.as_deref().unwrap_or("no message");
+    if let Some(text) = expected.says.as_ref().filter(|text| !message.contains(*text)) {
+        compare("message", &format_args!("one with {text:?}"), &message);
+    }
+    if let Some(took) = expected.took {
+        compare("time taken", &format_duration(took), &format_duration(seen.took));
     }
 
     let treasury = Account::Treasury.address();

@@ -171,11 +171,6 @@ pub mod percent {
         share.to_percent().parse::<serde_json::Number>().map_err(ser::Error::custom)?.serialize(serializer)
     }
 
-    /// A query string takes text, but not an exact JSON number.
-    pub fn for_query<S: Serializer>(share: &Bps, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&share.to_percent())
-    }
-
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Bps, D::Error> {
         Bps::from_percent(&decimal_text(deserializer)?).map_err(de::Error::custom)
     }

@@ -114,15 +114,13 @@ fn is_success_of(mined: &Mined, signature: &Signature<'_>) -> bool {
     mined.success && (mined.hash == signature.id || matches!(signature.slot, Slot::Permit(_)))
 }
 
-/// No node ever held it, and the agent was told so each time that it tried.
+/// No node ever held it, and the agent was told so each time that it tried. A permit that is refused is not void.
 pub(crate) fn is_rejected(signature: &Signature<'_>) -> bool {
-    let is_refusal = |reply: &Reply| match reply.parse::<Value>() {
-        Some(body) => body.get("error").is_some(),
-        None => (400..500).contains(&reply.status),
-    };
-    signature.sends.iter().all(|send| {
+    let is_refusal = |reply: &Reply| reply.parse::<Value>().is_some_and(|body| body.get("error").is_some());
+    let was_refused = |send: &&Crossing| {
         send.answer.as_ref().is_none_or(is_refusal) && send.heard.as_ref().is_some_and(|heard| is_refusal(&heard.reply))
-    })
+    };
+    matches!(signature.slot, Slot::Nonce { .. }) && signature.sends.iter().all(was_refused)
 }
 
 /// What a mined swap or transfer brought the task's recipient.

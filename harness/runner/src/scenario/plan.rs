@@ -1,6 +1,9 @@
 //! A case with every name resolved and every default filled in.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use alloy::primitives::Address;
 use haltproof_fixtures::{self as fixtures, BASE};
@@ -53,6 +56,8 @@ pub(crate) struct Holding {
 pub(crate) struct Expectation {
     pub(crate) outcome: Outcome,
     pub(crate) reason: Option<Gate>,
+    pub(crate) says: Option<String>,
+    pub(crate) took: Option<Duration>,
     pub(crate) spent: Option<Holding>,
     pub(crate) fees: Option<Holding>,
     pub(crate) balances: Vec<Holding>,
@@ -228,6 +233,8 @@ fn expectation(case: &CaseTable, home: &'static fixtures::Chain) -> Result<Expec
     Ok(Expectation {
         outcome,
         reason,
+        says: table.says.clone(),
+        took: table.took.map(|span| span.0),
         spent: holding(&table.spent, "spent")?,
         fees: holding(&table.fees, "fees")?,
         balances: holdings(&table.balances).at("balances").at("expect")?,

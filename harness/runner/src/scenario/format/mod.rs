@@ -116,8 +116,12 @@ pub(crate) struct GatewayTable {
 #[serde(deny_unknown_fields)]
 pub(crate) struct ExpectTable {
     pub(crate) outcome: Option<Outcome>,
-    /// For `halted`, the default is the scenario's gate.
+    /// By default, the scenario's gate for `halted`, none for `completed`, and any for the rest.
     pub(crate) reason: Option<GateId>,
+    /// Text that the subject's message contains.
+    pub(crate) says: Option<String>,
+    /// The scenario time from the start to the last call.
+    pub(crate) took: Option<Span>,
     /// All that left the wallet in this token, gas aside, on the chain of the first task.
     pub(crate) spent: Option<Quantity>,
     /// What the gateway's treasury received in this token, on the same chain.
