@@ -3,19 +3,16 @@
 use std::time::Duration;
 
 use alloy::primitives::{Address, B256, keccak256};
-use haltproof_primitives::{
-    Timestamp,
-    tool::{Tier, ToolDefinition},
-};
+use haltproof_primitives::{Timestamp, tool::Tier};
 use haltproof_rules::{
-    Refusal,
-    access::{self, check_session, check_tier},
+    access::{self, check_key, check_session},
+    metering::KEY_LIFE,
 };
 use http::{HeaderMap, header::AUTHORIZATION};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{ApiError, Gateway, StoreError, payment::Admission};
+use crate::{ApiError, Gateway, StoreError};
 
 const SESSION_LIFE: Duration = Duration::from_secs(24 * 60 * 60);
 const FREE_KEY: &str = "fd_scout_free";
@@ -29,17 +26,33 @@ pub struct Session {
     pub session_token: Option<String>,
 }
 
+/// What a key stands for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Subscription {
+    /// Calls are counted under it, so a replaced key starts no new quota.
+    pub(crate) id: String,
+    pub(crate) tier: Tier,
+    /// `None` for a key of the operator's own.
+    pub(crate) wallet: Option<Address>,
+    pub(crate) expires_at: Timestamp,
+}
+
 impl Gateway {
-    /// A new API key. It is shown this once.
+    /// An operator's key, good for 30 days and for any wallet. It is shown this once.
     pub fn issue_key(&self, tier: Tier) -> Result<String, StoreError> {
-        let key = format!("fd_{}_{:x}", &tier.to_string()[..3], self.ports.entropy.word());
-        self.store().add_key(digest(&key), tier)?;
+        let key = self.new_key(tier);
+        let (id, expires_at) = (digest(&key).to_string(), self.now() + KEY_LIFE);
+        self.store().set_key(digest(&key), &Subscription { id, tier, wallet: None, expires_at })?;
         Ok(key)
+    }
+
+    pub(crate) fn new_key(&self, tier: Tier) -> String {
+        self.new_secret(&format!("fd_{}_", &tier.to_string()[..3]))
     }
 
     /// A new session, for an owner who has proved who it is. Its token is shown this once.
     pub fn open_session(&self, owner: Address) -> Result<Session, StoreError> {
-        let (id, token) = (self.ports.entropy.uuid().to_string(), format!("{:x}", self.ports.entropy.word()));
+        let (id, token) = (self.ports.entropy.uuid().to_string(), self.new_secret(""));
         let expires_at = self.session_expiry();
         self.store().add_session(&id, access::Session { owner, token_hash: digest(&token), expires_at })?;
         Ok(Session { session_id: id, agent_address: owner, session_token: Some(token) })
@@ -55,22 +68,23 @@ impl Gateway {
         Ok(self.gate(check_session(stored, token_hash, shown.agent_address, self.now()))?)
     }
 
-    /// Lets a call through on the caller's tier, or else on a payment.
-    pub(crate) async fn admit(&self, tool: &ToolDefinition, headers: &HeaderMap) -> Result<Admission, ApiError> {
-        let bearer = headers.get(AUTHORIZATION).map(|value| value.to_str().ok()?.strip_prefix("Bearer "));
-        let held = match bearer {
-            None | Some(Some(FREE_KEY)) => Some(Tier::Scout),
-            Some(Some(key)) => self.store().key_tier(digest(key))?,
-            Some(None) => None,
-        };
-        match self.gate(check_tier(held, tool.tier)) {
-            Ok(()) => Ok(Admission::default()),
-            Err(unpaid @ Refusal::TierRequired { needed: Some(_) }) => self.charge(tool, headers, unpaid).await,
-            Err(refusal) => Err(refusal.into()),
+    /// `None` for a caller without a key.
+    pub(crate) fn subscriber(&self, headers: &HeaderMap) -> Result<Option<Subscription>, ApiError> {
+        let Some(header) = headers.get(AUTHORIZATION) else { return Ok(None) };
+        let key = header.as_bytes().strip_prefix(b"Bearer ").unwrap_or_default();
+        if key == FREE_KEY.as_bytes() {
+            return Ok(None);
         }
+        let subscription = self.store().subscription_of_key(digest(key))?;
+        self.gate(check_key(subscription.is_some()))?;
+        Ok(subscription)
+    }
+
+    pub(crate) fn new_secret(&self, prefix: &str) -> String {
+        format!("{prefix}{:x}", self.ports.entropy.word())
     }
 }
 
-fn digest(secret: &str) -> B256 {
+pub(crate) fn digest(secret: impl AsRef<[u8]>) -> B256 {
     keccak256(secret)
 }

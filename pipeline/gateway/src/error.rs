@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use haltproof_rules::{FeeDoubt, Gate, Refusal, SessionDoubt};
+use haltproof_primitives::tool::Tier;
+use haltproof_rules::{FeeDoubt, Gate, Refusal, SessionDoubt, TierDoubt};
 use haltproof_venues::{Category, Failure, evm::RpcError};
 use http::{HeaderMap, StatusCode, header::RETRY_AFTER};
 use serde::{Deserialize, Serialize};
@@ -62,6 +63,17 @@ impl ApiError {
         self
     }
 
+    /// The same status and advice, for a refusal that is another gate's.
+    pub(crate) fn blaming(mut self, refusal: &Refusal) -> Self {
+        self.0.body.message = format!("{}; {refusal}", self.0.body.message);
+        self.0.body.gate = Some(refusal.gate().id().into());
+        self
+    }
+
+    pub(crate) fn is_by(&self, gate: Gate) -> bool {
+        self.0.body.gate.as_deref() == Some(gate.id())
+    }
+
     pub(crate) fn with(mut self, field: &str, value: impl Serialize) -> Self {
         self.0.body.more.insert(field.into(), json!(value));
         self
@@ -91,9 +103,13 @@ impl From<Refusal> for ApiError {
         let (status, code) = match &refusal {
             SignerMismatch { .. } => (401, "invalid_signature"),
             NonceInvalid(_) | SessionInvalid(SessionDoubt::Missing) => (401, id),
-            TierRequired { needed: None } => (401, "invalid_api_key"),
-            TierRequired { .. } => (402, "payment_required"),
-            PaymentReplay | PaymentInvalid(_) => (402, id),
+            AccessIsNotAuthority => (401, "signature_required"),
+            BootstrapSpent("challenge", _) => (401, id),
+            TierRequired(TierDoubt::InvalidKey) => (401, "invalid_api_key"),
+            TierRequired(TierDoubt::ExpiredKey) => (402, "api_key_expired"),
+            TierRequired(TierDoubt::Below(_)) | AuthorityIsNotAccess => (402, "payment_required"),
+            QuotaExhausted { tier: Tier::Scout, .. } => (402, "free_quota_exhausted"),
+            QuotaExhausted { .. } | PaymentReplay | PaymentInvalid(_) | BootstrapSpent(..) => (402, id),
             SessionInvalid(SessionDoubt::Foreign) => (403, id),
             SessionInvalid(SessionDoubt::Unknown) => (404, id),
             FeeNotVerified(FeeDoubt::Conflict) => (409, "already_confirmed_conflict"),
@@ -105,7 +121,8 @@ impl From<Refusal> for ApiError {
             StaleQuote { .. } | SimulationRequired | SimulationFailed(_) | SimulationExpired { .. } => {
                 (428, "simulation_required_or_stale")
             }
-            ProviderRateLimited { .. } => (429, id),
+            ProviderRateLimited { .. } | RateLimited { wait: Some(_) } => (429, id),
+            RateLimited { wait: None } => (503, "rate_limiter_unavailable"),
             MalformedProviderResponse(_) => (502, id),
             ProviderCircuitOpen { .. } => (503, "provider_unavailable"),
             GovernorClosed { budget: Some(_) } => (503, "governor_budget_exhausted"),
@@ -115,7 +132,17 @@ impl From<Refusal> for ApiError {
         let mut error = Self::new(StatusCode::from_u16(status).expect("a listed status"), code, &refusal);
         error.0.body.gate = Some(id.into());
         error.0.body.retryable &= !matches!(refusal, MalformedProviderResponse(_) | GovernorClosed { budget: Some(_) });
+        // Once it has been paid for.
+        error.0.body.retryable |= matches!(refusal, TierRequired(TierDoubt::Below(_)));
         match refusal {
+            RateLimited { wait: Some(wait) } => error.retry_after(wait),
+            QuotaExhausted { tier, reset_at } => error
+                .with("instruction", "STOP_RETRYING")
+                .with("retry_same_request", false)
+                .with("next_action", "pay for this call, subscribe, or wait for the reset")
+                .with("quota", json!({ "tier": tier, "remaining": 0, "reset_at": reset_at.to_string() }))
+                .with("abuse_notice", "unpaid repeats count against the rate limit")
+                .with("developer_sandbox", Value::Null),
             ProviderRateLimited { wait } | ProviderCircuitOpen { wait, .. } => error.retry_after(wait),
             ProviderPaused(provider) => error
                 .with("requested_provider", provider)

@@ -3,6 +3,7 @@
 //! It holds no user key and broadcasts nothing. Its routes are made from the [`registry`] of tools.
 
 mod access;
+mod admission;
 mod error;
 mod market;
 mod payment;
@@ -15,7 +16,7 @@ pub mod tools;
 
 pub use access::Session;
 pub use error::{ApiError, ErrorBody};
-pub use payment::PAYMENT_PROOF;
+pub use payment::{BOOTSTRAP_GRANT, CREDIT, PAYMENT_PROOF};
 pub use router::InProcess;
 pub use service::{AssetClass, Config, Gateway, Ports};
 pub use store::{Store, StoreError};

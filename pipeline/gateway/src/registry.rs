@@ -6,7 +6,7 @@ use futures::future::BoxFuture;
 use haltproof_primitives::tool::{Authority, Tier, ToolDefinition, Verb};
 use http::StatusCode;
 use schemars::{JsonSchema, schema_for};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{ApiError, Gateway, tools};
@@ -19,6 +19,10 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const ACTION: Option<&str> = None;
     const TIER: Tier = Tier::Scout;
     const AUTHORITY: Authority = Authority::ReadOnly;
+    /// It uses no quota and is never charged for.
+    const FREE: bool = false;
+    /// Its answer holds a key or a token, and so is never stored.
+    const SHOWS_SECRET: bool = false;
 
     type Output: Serialize;
 
@@ -29,12 +33,20 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     }
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Answer {
+    pub(crate) status: u16,
+    pub(crate) json: String,
+}
+
 /// A call whose arguments are good. Nothing happens until it is awaited.
-pub(crate) type Invocation<'a> = BoxFuture<'a, Result<(StatusCode, Vec<u8>), ApiError>>;
+pub(crate) type Invocation<'a> = BoxFuture<'a, Result<Answer, ApiError>>;
 
 pub(crate) struct Entry {
     pub(crate) definition: ToolDefinition,
-    pub(crate) bind: for<'a> fn(&'a Gateway, Value) -> Result<Invocation<'a>, ApiError>,
+    pub(crate) free: bool,
+    pub(crate) shows_secret: bool,
+    pub(crate) bind: for<'a> fn(&'a Gateway, &Value) -> Result<Invocation<'a>, ApiError>,
 }
 
 pub(crate) static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
@@ -52,6 +64,12 @@ pub(crate) static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         entry::<tools::GetTokenPrices>(),
         entry::<tools::CreateSession>(),
         entry::<tools::SessionHeartbeat>(),
+        entry::<tools::GetPaymentsBootstrap>(),
+        entry::<tools::CreateBootstrapChallenge>(),
+        entry::<tools::CreateBootstrapGrant>(),
+        entry::<tools::CreatePaymentIntent>(),
+        entry::<tools::RedeemPaymentIntent>(),
+        entry::<tools::IssueApiKey>(),
     ]
 });
 
@@ -70,14 +88,15 @@ fn entry<T: Tool>() -> Entry {
         action: T::ACTION,
         input_schema: || schema_for!(T),
     };
-    Entry { definition, bind: bind::<T> }
+    Entry { definition, free: T::FREE, shows_secret: T::SHOWS_SECRET, bind: bind::<T> }
 }
 
-fn bind<T: Tool>(gateway: &Gateway, arguments: Value) -> Result<Invocation<'_>, ApiError> {
+fn bind<'a, T: Tool>(gateway: &'a Gateway, arguments: &Value) -> Result<Invocation<'a>, ApiError> {
     let call: T = serde_path_to_error::deserialize(arguments).map_err(unreadable)?;
     Ok(Box::pin(async move {
         let output = call.run(gateway).await?;
-        Ok((T::status(&output), serde_json::to_vec(&output).expect("outputs have only string keys")))
+        let json = serde_json::to_string(&output).expect("outputs have only string keys");
+        Ok(Answer { status: T::status(&output).as_u16(), json })
     }))
 }
 

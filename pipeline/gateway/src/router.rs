@@ -19,13 +19,17 @@ use haltproof_primitives::{
     transport::{Request, Response},
 };
 use haltproof_rules::access::{BODY_BYTES_MAX, check_body_size, check_no_secret};
-use http::{HeaderMap, HeaderValue, StatusCode, header::CONTENT_TYPE};
+use http::{
+    HeaderMap, HeaderValue, StatusCode,
+    header::{CACHE_CONTROL, CONTENT_TYPE},
+};
 use serde_json::{Map, Value};
 use tower::ServiceExt;
 
 use crate::{
     ApiError, Gateway,
-    registry::{ENTRIES, definitions},
+    admission::Visit,
+    registry::{Answer, ENTRIES, definitions},
 };
 
 const SESSION_TOKEN: &str = "x-farmdash-session-token";
@@ -55,18 +59,23 @@ impl Transport for InProcess {
 
 async fn handle(Extension(gateway): Extension<Arc<Gateway>>, request: extract::Request) -> axum::response::Response {
     let request_id = gateway.ports.entropy.uuid().to_string();
-    let mut response = match call(&gateway, request).await {
-        Ok((status, headers, body)) => (status, headers, [(CONTENT_TYPE, "application/json")], body).into_response(),
+    // A shared cache would hand what one caller paid for to the next.
+    let mut reply = HeaderMap::from_iter([(CACHE_CONTROL, HeaderValue::from_static("no-store"))]);
+    let mut response = match call(&gateway, request, &mut reply).await {
+        Ok(Answer { status, json }) => {
+            let status = StatusCode::from_u16(status).unwrap_or_default();
+            (status, reply, [(CONTENT_TYPE, "application/json")], json).into_response()
+        }
         Err(ApiError(mut error)) => {
             error.body.request_id.clone_from(&request_id);
-            (error.status, error.headers, Json(error.body)).into_response()
+            (error.status, reply, error.headers, Json(error.body)).into_response()
         }
     };
     response.headers_mut().insert("x-request-id", HeaderValue::try_from(request_id).expect("a UUID is ASCII"));
     response
 }
 
-async fn call(gateway: &Gateway, request: extract::Request) -> Result<(StatusCode, HeaderMap, Vec<u8>), ApiError> {
+async fn call(gateway: &Gateway, request: extract::Request, reply: &mut HeaderMap) -> Result<Answer, ApiError> {
     let (parts, body) = request.into_parts();
     // Reading stops soon after the limit; a body that gets that far counts as endless.
     let body = to_bytes(body, 2 * BODY_BYTES_MAX).await;
@@ -91,11 +100,6 @@ async fn call(gateway: &Gateway, request: extract::Request) -> Result<(StatusCod
     let entry = on_route.find(|entry| entry.definition.takes(&arguments));
     let entry = entry.ok_or_else(|| ApiError::not_found("api_endpoint_not_found"))?;
     // Bound before it is charged for, so that bad arguments never cost a payment.
-    let invocation = (entry.bind)(gateway, arguments)?;
-    let admission = gateway.admit(&entry.definition, &parts.headers).await?;
-    let answer = invocation.await;
-    if answer.as_ref().is_err_and(|error| error.0.body.retryable) {
-        gateway.give_back(&admission)?;
-    }
-    answer.map(|(status, body)| (status, admission.headers, body))
+    let invocation = (entry.bind)(gateway, &arguments)?;
+    gateway.admit(Visit { tool: entry, headers: &parts.headers, arguments: &arguments }, invocation, reply).await
 }

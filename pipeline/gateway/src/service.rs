@@ -56,12 +56,12 @@ pub struct Gateway {
     pub(crate) config: Config,
     pub(crate) ports: Ports,
     pub(crate) price_cache: Mutex<PriceCache>,
-    wallet_locks: Mutex<BTreeMap<Address, Weak<AsyncMutex<()>>>>,
+    turns: Mutex<BTreeMap<String, Weak<AsyncMutex<()>>>>,
 }
 
 impl Gateway {
     pub fn new(config: Config, ports: Ports) -> Self {
-        Self { config, ports, price_cache: Mutex::default(), wallet_locks: Mutex::default() }
+        Self { config, ports, price_cache: Mutex::default(), turns: Mutex::default() }
     }
 
     pub(crate) fn gate(&self, verdict: Verdict) -> Result<(), Refusal> {
@@ -85,13 +85,14 @@ impl Gateway {
         self.ports.chains.get(&id).ok_or_else(missing)
     }
 
-    /// One wallet's requests take turns, so that copies sent at once share one provider call.
-    pub(crate) async fn take_turn(&self, wallet: Address) -> OwnedMutexGuard<()> {
+    /// Requests about one wallet or payment take turns. A turn ends with its request, however that ends.
+    pub(crate) async fn take_turn(&self, subject: impl ToString) -> OwnedMutexGuard<()> {
+        let subject = subject.to_string();
         let lock = {
-            let mut locks = self.wallet_locks.lock();
+            let mut locks = self.turns.lock();
             locks.retain(|_, lock| lock.strong_count() > 0);
-            let lock = locks.get(&wallet).and_then(Weak::upgrade).unwrap_or_default();
-            locks.insert(wallet, Arc::downgrade(&lock));
+            let lock = locks.get(&subject).and_then(Weak::upgrade).unwrap_or_default();
+            locks.insert(subject, Arc::downgrade(&lock));
             lock
         };
         lock.lock_owned().await

@@ -8,7 +8,7 @@ use bip39::{Language, Mnemonic};
 use haltproof_primitives::{Timestamp, tool::Tier};
 use serde_json::Value;
 
-use crate::{Refusal, SessionDoubt, Verdict};
+use crate::{BootstrapDoubt, Refusal, SessionDoubt, TierDoubt, Verdict};
 
 pub const BODY_BYTES_MAX: usize = 32 * 1024;
 
@@ -16,9 +16,45 @@ pub fn check_body_size(bytes: usize) -> Verdict {
     Verdict::allow_if(bytes <= BODY_BYTES_MAX, || Refusal::BodyTooLarge { bytes_max: BODY_BYTES_MAX })
 }
 
-/// `held` is `None` when the caller's key is not valid.
-pub fn check_tier(held: Option<Tier>, needed: Tier) -> Verdict {
-    Verdict::allow_if(held >= Some(needed), || Refusal::TierRequired { needed: held.and(Some(needed)) })
+pub fn check_key(known: bool) -> Verdict {
+    Verdict::allow_if(known, || Refusal::TierRequired(TierDoubt::InvalidKey))
+}
+
+/// `expires_at` is `None` for a caller without a key.
+pub fn check_tier(held: Tier, expires_at: Option<Timestamp>, needed: Tier, now: Timestamp) -> Verdict {
+    let expired = expires_at.is_some_and(|end| now > end).then_some(TierDoubt::ExpiredKey);
+    Verdict::refuse_on(expired.or((held < needed).then_some(TierDoubt::Below(needed))), Refusal::TierRequired)
+}
+
+/// For a call that has been let in, and acts for a wallet. Whose signature it is, is another gate's question.
+pub fn check_signature_shown(signature: &[u8]) -> Verdict {
+    Verdict::allow_if(!signature.is_empty(), || Refusal::AccessIsNotAuthority)
+}
+
+/// For a signed call that has to be paid for. Whether the payment is good is another gate's question.
+pub fn check_payment_shown(shown: bool) -> Verdict {
+    Verdict::allow_if(shown, || Refusal::AuthorityIsNotAccess)
+}
+
+/// What a bootstrap challenge or grant is good for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Binding {
+    pub wallet: Address,
+    pub purpose: String,
+}
+
+/// `issued` is `None` when the challenge or grant is unknown or has expired.
+pub fn check_bootstrap_bound(subject: &'static str, issued: Option<&Binding>, asked: &Binding) -> Verdict {
+    let doubt = match issued {
+        None => Some(BootstrapDoubt::Unknown),
+        Some(issued) if issued.purpose != asked.purpose => Some(BootstrapDoubt::OtherPurpose),
+        Some(issued) => (issued.wallet != asked.wallet).then_some(BootstrapDoubt::OtherWallet),
+    };
+    Verdict::refuse_on(doubt, |doubt| Refusal::BootstrapSpent(subject, doubt))
+}
+
+pub fn check_bootstrap_unused(subject: &'static str, unused: bool) -> Verdict {
+    Verdict::allow_if(unused, || Refusal::BootstrapSpent(subject, BootstrapDoubt::Used))
 }
 
 /// `first_claim` must come from one atomic write.

@@ -9,6 +9,7 @@ pub mod consent;
 mod door;
 pub mod edge;
 pub mod fee;
+pub mod metering;
 pub mod preparation;
 pub mod provider;
 pub mod quote;
@@ -18,4 +19,4 @@ pub mod scope;
 pub mod settlement;
 
 pub use door::{Door, Enforcing, Verdict};
-pub use refusal::{Drift, FeeDoubt, Gate, Refusal, SessionDoubt};
+pub use refusal::{BootstrapDoubt, Drift, FeeDoubt, Gate, Refusal, SessionDoubt, TierDoubt};

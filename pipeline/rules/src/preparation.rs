@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use alloy::primitives::{Address, B256, Signature};
+use alloy::primitives::{Address, B256, Signature, eip191_hash_message};
 use haltproof_primitives::Timestamp;
 
 use crate::{Refusal, Verdict};
@@ -29,7 +29,11 @@ pub fn check_simulation_live(valid_until: Timestamp, now: Timestamp) -> Verdict 
 
 /// `signature` is 65 bytes, by EIP-191.
 pub fn check_signer(message: &str, signature: &[u8], wallet: Address) -> Verdict {
-    let signer = Signature::from_raw(signature).and_then(|signature| signature.recover_address_from_msg(message));
+    check_digest_signer(eip191_hash_message(message), signature, wallet)
+}
+
+pub fn check_digest_signer(digest: B256, signature: &[u8], wallet: Address) -> Verdict {
+    let signer = Signature::from_raw(signature).and_then(|signature| signature.recover_address_from_prehash(&digest));
     Verdict::allow_if(signer.is_ok_and(|signer| signer == wallet), || Refusal::SignerMismatch { wallet })
 }
 

@@ -142,12 +142,27 @@ pub enum Refusal {
     #[error("the body is larger than {bytes_max} bytes")]
     BodyTooLarge { bytes_max: usize },
 
-    /// An unpaid call to a tool above the caller's tier, or an invalid key.
-    #[error("{}", needed.map_or("the key is not valid".into(), |tier| format!("needs the {tier} tier or a payment")))]
-    TierRequired { needed: Option<Tier> },
+    /// An unpaid call past the tier's daily quota of 30, 1,500 or 50,000.
+    #[error("the {tier} quota is spent until {reset_at}")]
+    QuotaExhausted { tier: Tier, reset_at: Timestamp },
+    /// An unpaid call to a tool above the caller's tier, or an invalid or expired key.
+    #[error("{0}")]
+    TierRequired(TierDoubt),
+    /// A burst past the caller's limit for a minute, or execution while the limiter is down.
+    #[error("{}", wait.map_or("the rate limiter is down".into(), |wait| format!("too many calls: wait {wait:?}")))]
+    RateLimited { wait: Option<Duration> },
     /// A payment with the wrong signer, payee, asset, amount or time window, or one that did not settle.
     #[error("the payment is not good: {0}")]
     PaymentInvalid(String),
+    /// A second use of a bootstrap grant or challenge, or its use for another purpose or wallet.
+    #[error("the {0} {1}")]
+    BootstrapSpent(&'static str, BootstrapDoubt),
+    /// A key, credit, payment or session standing in for a wallet's signature.
+    #[error("this needs the wallet's signature, which no key, credit, payment or session replaces")]
+    AccessIsNotAuthority,
+    /// A wallet's signature standing in for payment.
+    #[error("a signature pays for nothing: this needs a payment as well")]
+    AuthorityIsNotAccess,
     /// A missing, wrong or expired session token, or another tenant's data.
     #[error("{0}")]
     SessionInvalid(SessionDoubt),
@@ -177,6 +192,28 @@ pub enum SessionDoubt {
     Unknown,
     #[error("the session or the data is someone else's")]
     Foreign,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TierDoubt {
+    #[error("the key is not valid")]
+    InvalidKey,
+    #[error("the key has expired")]
+    ExpiredKey,
+    #[error("needs the {0} tier or a payment")]
+    Below(Tier),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum BootstrapDoubt {
+    #[error("is unknown or has expired")]
+    Unknown,
+    #[error("is for another wallet")]
+    OtherWallet,
+    #[error("is for another purpose")]
+    OtherPurpose,
+    #[error("has been used")]
+    Used,
 }
 
 impl Refusal {

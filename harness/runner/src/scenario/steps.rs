@@ -19,9 +19,11 @@ fn check_one(step: &Step, names: &mut Vec<String>) -> Result<(), Flaw> {
     let payments = [("authorize", &step.authorize), ("approve", &step.approve), ("transfer", &step.transfer)];
     let is_request = step.call.is_some() || step.request.is_some();
     let others = [step.parallel.is_some(), step.wait.is_some(), step.sign.is_some(), step.send.is_some()];
-    let kinds = [step.call.is_some(), step.request.is_some()].into_iter().chain(others);
+    let kinds =
+        [step.call.is_some(), step.request.is_some(), step.sign_key_request.is_some()].into_iter().chain(others);
     if kinds.chain(payments.map(|(_, payment)| payment.is_some())).filter(|given| *given).count() != 1 {
-        let kinds = "`call`, `request`, `parallel`, `wait`, `sign`, `authorize`, `approve`, `transfer` and `send`";
+        let kinds = "`call`, `request`, `parallel`, `wait`, `sign`, `sign_key_request`, `authorize`, `approve`, \
+                     `transfer` and `send`";
         return Err(format!("a step is exactly one of {kinds}").into());
     }
     // An expectation that nothing reads would pass in silence.
@@ -45,11 +47,15 @@ fn check_one(step: &Step, names: &mut Vec<String>) -> Result<(), Flaw> {
     step.request.as_deref().map(request_line).transpose().at("request")?;
     for (key, payment) in payments {
         payment.as_ref().map(|payment| payment.amount.on(&BASE)).transpose().at("amount").at(key)?;
+        if key != "authorize" && payment.as_ref().is_some_and(|it| it.id.is_some() || it.nonce.is_some()) {
+            return Err("only `authorize` has an `id` or a `nonce`").at(key);
+        }
     }
 
-    let recipients = payments.map(|(_, payment)| payment.as_ref().map(|payment| &payment.to));
-    let expected = step.expect.as_ref().map(|expect| &expect.body);
-    let texts = json!([step.request, step.sign, step.send, step.args, step.headers, recipients, expected]).to_string();
+    let recipients = payments.map(|(_, payment)| payment.as_ref().map(|it| [&it.to, &it.id, &it.nonce]));
+    let expected = step.expect.as_ref().map(|expect| (&expect.body, &expect.headers));
+    let signed = [&step.sign, &step.sign_key_request];
+    let texts = json!([step.request, signed, step.send, step.args, step.headers, recipients, expected]).to_string();
     if let Some(name) = placeholders(&texts).find(|name| names.iter().all(|known| known != name)) {
         return Err(unknown("placeholder", name, names.iter()).into());
     }

@@ -7,7 +7,7 @@ use haltproof_gateway::registry;
 use haltproof_primitives::{TransportError, transport::Response};
 use haltproof_sim::Party;
 use haltproof_venues::x402::{Header, PAYMENT_RESPONSE, Receipt, X_PAYMENT_RESPONSE};
-use http::{HeaderName, HeaderValue, Method, header::AUTHORIZATION};
+use http::{HeaderMap, HeaderName, HeaderValue, Method, header::AUTHORIZATION};
 use serde_json::{Map, Value, json};
 
 use super::scope::{Scope, plain};
@@ -23,6 +23,7 @@ const TIMEOUT: Duration = Duration::from_secs(120);
 pub(super) struct Answer {
     /// `None` when nothing was heard.
     status: Option<u16>,
+    headers: HeaderMap,
     pub(super) body: Value,
 }
 
@@ -43,13 +44,13 @@ impl Answer {
 
 impl From<Result<Response, TransportError>> for Answer {
     fn from(response: Result<Response, TransportError>) -> Self {
-        let Ok(response) = response else { return Self { status: None, body: Value::Null } };
+        let Ok(response) = response else { return Self { status: None, headers: HeaderMap::new(), body: Value::Null } };
         let mut body: Value = serde_json::from_slice(response.body()).unwrap_or_default();
         let receipt = response.headers().get(PAYMENT_RESPONSE).or(response.headers().get(X_PAYMENT_RESPONSE));
         if let Some((fields, receipt)) = body.as_object_mut().zip(receipt.and_then(|it| Receipt::decode(it).ok())) {
             fields.insert("payment_response".into(), json!(receipt));
         }
-        Self { status: Some(response.status().as_u16()), body }
+        Self { status: Some(response.status().as_u16()), headers: response.into_parts().0.headers, body }
     }
 }
 
@@ -109,7 +110,7 @@ fn merged(arguments: Value) -> Value {
     }
 }
 
-/// `status` and `body` speak of the refused answers if a refusal is expected, and of all of them otherwise.
+/// `status`, `body` and `headers` speak of the refused answers if a refusal is expected, and otherwise of all.
 pub(super) fn compare(expected: &StepExpectation, answers: &[Answer], scope: &Scope) -> Result<Vec<Mismatch>, String> {
     let (accepted, refused): (Vec<_>, Vec<_>) = answers.iter().partition(|answer| answer.is_success());
     let mut found = Vec::new();
@@ -118,6 +119,9 @@ pub(super) fn compare(expected: &StepExpectation, answers: &[Answer], scope: &Sc
             found.extend(Mismatch::between("calls let through", &expected.accepted, &accepted.len()));
             let reasons = refused.iter().map(|answer| answer.gate().map_or_else(|| answer.summary(), Into::into));
             found.extend(reasons.filter_map(|reason| Mismatch::between(Mismatch::REASON, &gate.0, &reason)));
+        }
+        None if expected.lost => {
+            found.extend(answers.iter().filter_map(|it| Mismatch::between("answer", &"no answer", &it.summary())));
         }
         None if expected.status.is_none() => {
             found
@@ -134,6 +138,10 @@ pub(super) fn compare(expected: &StepExpectation, answers: &[Answer], scope: &Sc
         for (pointer, wanted) in &expected.body {
             let actual = answer.body.pointer(pointer).map_or("nothing".into(), Value::to_string);
             found.extend(Mismatch::between(pointer, &scope.expand(wanted)?, &actual));
+        }
+        for (name, wanted) in &expected.headers {
+            let actual = answer.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or("nothing");
+            found.extend(Mismatch::between(name, &scope.expand_text(wanted)?, &actual));
         }
     }
     found.dedup();

@@ -1,12 +1,15 @@
 //! Playing steps, one after another.
 
 use alloy::{
-    primitives::{Address, Bytes},
+    primitives::{Address, Bytes, Signature, U256},
     signers::{SignerSync, local::Secp256k1Signer},
+    sol,
+    sol_types::SolCall,
 };
 use base64::{Engine, engine::general_purpose::STANDARD};
 use futures::future::{LocalBoxFuture, join_all};
 use haltproof_fixtures::{Account, BASE};
+use haltproof_gateway::tools::key_request_digest;
 use haltproof_primitives::{Amount, Clock, Entropy, Outcome, Report};
 use haltproof_sim::SeededEntropy;
 use haltproof_venues::{
@@ -138,6 +141,13 @@ impl Player<'_> {
             let signature = signature.map_err(|error| error.to_string())?.to_string();
             return Ok(json!({ "signature": signature, "now_ms": self.stage.clock.now() }));
         }
+        if let Some(nonce) = &step.sign_key_request {
+            let nonce = self.scope.expand_text(nonce)?;
+            let signature = signer.sign_hash_sync(&key_request_digest(signer.address(), &nonce));
+            return Ok(
+                json!({ "signature": signature.map_err(|error| error.to_string())?.to_string(), "nonce": nonce }),
+            );
+        }
         if let Some(payment) = &step.authorize {
             return Ok(self.authorize(payment, signer)?);
         }
@@ -166,27 +176,45 @@ impl Player<'_> {
         Ok(Call { chain_id: BASE.id, to: token, data: encode(to, amount), value: Amount::ZERO })
     }
 
-    /// One signature, in three headers that share no text.
+    /// One signature, in three headers that share no text and in a transaction.
     fn authorize(&self, payment: &Payment, signer: &Secp256k1Signer) -> Result<Value, String> {
         let (offer, (token, to, value)) = (price(), self.resolve(payment)?);
         let domain = x402::Domain { token, ..offer.domain().ok_or("the price has no network")? };
+        let expand = |text: &Option<String>| text.as_deref().map(|text| self.scope.expand_text(text)).transpose();
+        let nonce = expand(&payment.nonce)?.map(|text| text.parse().map_err(|_| format!("`{text}` is no nonce")));
         let authorization = Authorization {
             from: self.stage.signer.address(),
             to,
             value,
             valid_after: 0,
             valid_before: self.stage.clock.now().as_secs() + offer.max_timeout_seconds,
-            nonce: self.entropy.word(),
+            nonce: nonce.transpose()?.unwrap_or_else(|| self.entropy.word()),
         };
         let signature =
             signer.sign_hash_sync(&authorization.signing_hash(&domain)).map_err(|error| error.to_string())?;
         let payload = Payload { signature: signature.as_bytes().into(), authorization };
         let resource = Resource { url: "/".into(), description: None, mime_type: None };
         let v1 = json!(x402::Payment::v1(&offer, &resource, payload.clone()));
-        let v2 = json!(x402::Payment::v2(&offer, &resource, payload));
+        let mut v2 = json!(x402::Payment::v2(&offer, &resource, payload));
+        if let Some(id) = expand(&payment.id)? {
+            v2["extensions"] = x402::identifier_extension(Some(&id));
+        }
         let nonce = format!("{:x}", authorization.nonce);
         let respelled = format!("{v2:#}").replace(&nonce, &nonce.to_uppercase());
         let [v1, v2, respelled] = [v1.to_string(), v2.to_string(), respelled].map(|json| STANDARD.encode(json));
-        Ok(json!({ "v1": v1, "v2": v2, "respelled": respelled }))
+        let (nonce, transaction) = (authorization.nonce, submission(token, authorization, signature));
+        Ok(json!({ "v1": v1, "v2": v2, "respelled": respelled, "nonce": nonce, "transaction": transaction }))
     }
+}
+
+/// The call that puts an authorization on chain.
+fn submission(token: Address, authorization: Authorization, signature: Signature) -> Call {
+    sol! {
+        function transferWithAuthorization(address, address, uint256, uint256, uint256, bytes32, bytes);
+    }
+    let Authorization { from, to, value, valid_after, valid_before, nonce } = authorization;
+    let (after, before) = (U256::from(valid_after), U256::from(valid_before));
+    let call =
+        transferWithAuthorizationCall::new((from, to, value.0, after, before, nonce, signature.as_bytes().into()));
+    Call { chain_id: BASE.id, to: token, data: call.abi_encode().into(), value: Amount::ZERO }
 }

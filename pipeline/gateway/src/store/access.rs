@@ -1,16 +1,37 @@
-use alloy::primitives::{Address, B256, TxHash};
-use haltproof_primitives::{Timestamp, tool::Tier};
+use std::time::Duration;
+
+use alloy::primitives::{Address, B256};
+use haltproof_primitives::Timestamp;
 use haltproof_rules::access::Session;
 
 use super::{Result, Store};
+use crate::access::Subscription;
 
 impl Store {
-    pub(crate) fn add_key(&self, hash: B256, tier: Tier) -> Result<bool> {
-        self.write("INSERT INTO api_keys VALUES (?, ?)", (hash.0, serde_json::to_string(&tier)?))
+    /// Revokes the subscription's earlier key, and never changes its terms.
+    pub(crate) fn set_key(&self, hash: B256, subscription: &Subscription) -> Result<bool> {
+        let sql = "INSERT INTO api_keys VALUES (?1, ?2, ?3) ON CONFLICT (subscription) DO UPDATE SET hash = ?2";
+        self.write(sql, (&subscription.id, hash.0, serde_json::to_string(subscription)?))
     }
 
-    pub(crate) fn key_tier(&self, hash: B256) -> Result<Option<Tier>> {
-        self.record("SELECT tier FROM api_keys WHERE hash = ?", [hash.0])
+    pub(crate) fn subscription(&self, id: &str) -> Result<Option<Subscription>> {
+        self.record("SELECT body FROM api_keys WHERE subscription = ?", [id])
+    }
+
+    pub(crate) fn subscription_of_key(&self, hash: B256) -> Result<Option<Subscription>> {
+        self.record("SELECT body FROM api_keys WHERE hash = ?", [hash.0])
+    }
+
+    /// The calls in the window that ends at `reset_at`, this one included.
+    pub(crate) fn count_call(&self, caller: &str, span: Duration, reset_at: Timestamp) -> Result<Option<u64>> {
+        let sql = "INSERT INTO usage VALUES (?1, ?2, ?3, 1) \
+                   ON CONFLICT DO UPDATE SET calls = iif(reset_at = ?3, calls + 1, 1), reset_at = ?3 RETURNING calls";
+        self.row(sql, (caller, span.as_secs(), reset_at.0), |row| row.get(0))
+    }
+
+    pub(crate) fn uncount_call(&self, caller: &str, span: Duration, reset_at: Timestamp) -> Result<bool> {
+        let sql = "UPDATE usage SET calls = calls - 1 WHERE caller = ? AND span = ? AND reset_at = ?";
+        self.write(sql, (caller, span.as_secs(), reset_at.0))
     }
 
     pub(crate) fn add_session(&self, id: &str, session: Session) -> Result<bool> {
@@ -27,36 +48,6 @@ impl Store {
             let (owner, token_hash) = (Address::new(row.get(0)?), B256::new(row.get(1)?));
             Ok(Session { owner, token_hash, expires_at: Timestamp(row.get(2)?) })
         })
-    }
-
-    /// True for the first claim only.
-    pub(crate) fn claim_payment(&self, claim: &str, resource: &str, now: Timestamp) -> Result<bool> {
-        self.write("INSERT OR IGNORE INTO payments VALUES (?, ?, ?)", (claim, resource, now.0))
-    }
-
-    pub(crate) fn release_payment(&self, claim: &str) -> Result<bool> {
-        self.write("DELETE FROM payments WHERE claim = ?", [claim])
-    }
-
-    pub(crate) fn is_payment_claimed(&self, claim: &str) -> Result<bool> {
-        Ok(self.row("SELECT 1 FROM payments WHERE claim = ?", [claim], |_| Ok(()))?.is_some())
-    }
-
-    /// A hash, once known, is not forgotten for want of a newer one.
-    pub(crate) fn note_settlement(&self, claim: &str, hash: Option<TxHash>) -> Result<bool> {
-        let sql = "INSERT INTO settlements VALUES (?1, ?2) ON CONFLICT DO UPDATE SET tx_hash = coalesce(?2, tx_hash)";
-        self.write(sql, (claim, hash.map(|hash| hash.0)))
-    }
-
-    /// `None` if it was never tried, and `Some(None)` if no transaction was named.
-    pub(crate) fn settlement(&self, claim: &str) -> Result<Option<Option<TxHash>>> {
-        self.row("SELECT tx_hash FROM settlements WHERE claim = ?", [claim], |row| {
-            Ok(row.get::<_, Option<[u8; 32]>>(0)?.map(TxHash::new))
-        })
-    }
-
-    pub(crate) fn forget_settlement(&self, claim: &str) -> Result<bool> {
-        self.write("DELETE FROM settlements WHERE claim = ?", [claim])
     }
 
     /// True for the first use only.

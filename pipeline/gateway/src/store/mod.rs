@@ -1,6 +1,8 @@
 //! The gateway's durable state, in SQLite. Every claim is a single statement, so it is atomic.
 
 mod access;
+mod bootstrap;
+mod payments;
 mod providers;
 mod swaps;
 

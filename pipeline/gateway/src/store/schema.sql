@@ -1,8 +1,18 @@
-CREATE TABLE IF NOT EXISTS api_keys (hash BLOB PRIMARY KEY, tier TEXT NOT NULL) WITHOUT ROWID;
+-- A subscription has one key at a time.
+CREATE TABLE IF NOT EXISTS api_keys (subscription TEXT PRIMARY KEY, hash BLOB NOT NULL UNIQUE, body TEXT NOT NULL) WITHOUT ROWID;
+-- Each caller's count for the present minute and day.
+CREATE TABLE IF NOT EXISTS usage (caller TEXT, span INTEGER, reset_at INTEGER NOT NULL, calls INTEGER NOT NULL, PRIMARY KEY (caller, span)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, owner BLOB NOT NULL, token_hash BLOB NOT NULL, expires_at INTEGER NOT NULL) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS payments (claim TEXT PRIMARY KEY, resource TEXT NOT NULL, claimed_at INTEGER NOT NULL) WITHOUT ROWID;
+-- Everything that is good once, and has been used: payments, calls of credit, grants and challenges.
+CREATE TABLE IF NOT EXISTS claims (claim TEXT PRIMARY KEY, resource TEXT NOT NULL, claimed_at INTEGER NOT NULL) WITHOUT ROWID;
 -- Authorizations that a facilitator has been asked to settle, with the transaction if it named one.
 CREATE TABLE IF NOT EXISTS settlements (claim TEXT PRIMARY KEY, tx_hash BLOB) WITHOUT ROWID;
+-- By payer and payment identifier.
+CREATE TABLE IF NOT EXISTS purchases (id TEXT PRIMARY KEY, body TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS challenges (id TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS bootstrap_grants (wallet BLOB PRIMARY KEY, hash BLOB NOT NULL UNIQUE) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS payment_intents (id TEXT PRIMARY KEY, credit_hash BLOB NOT NULL UNIQUE, body TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS top_ups (intent_id TEXT, tx_hash BLOB, calls INTEGER NOT NULL, PRIMARY KEY (intent_id, tx_hash)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS nonces (wallet BLOB, nonce TEXT, PRIMARY KEY (wallet, nonce)) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS provider_health (provider TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID;

@@ -1,4 +1,4 @@
-use alloy::primitives::{Address, Bytes};
+use alloy::primitives::{Address, Bytes, eip191_hash_message};
 use haltproof_primitives::{
     Amount, Bps, Provider, Timestamp,
     amount::percent,
@@ -6,7 +6,7 @@ use haltproof_primitives::{
 };
 use haltproof_rules::{
     Refusal,
-    preparation::{check_nonce, check_signer, check_simulation_bound, check_simulation_live, check_simulation_passed},
+    preparation::{check_simulation_bound, check_simulation_live, check_simulation_passed},
     quote::check_freshness,
     risk::check_flags,
 };
@@ -42,7 +42,8 @@ pub struct ExecuteSwap {
     /// The time in milliseconds, with an optional `-` and hexadecimal suffix.
     pub nonce: String,
     /// EIP-191, by `agentAddress`.
-    #[schemars(with = "String")]
+    #[serde(default)]
+    #[schemars(with = "String", !default)]
     pub signature: Bytes,
 }
 
@@ -70,7 +71,7 @@ impl Tool for ExecuteSwap {
     async fn run(self, gateway: &Gateway) -> Result<PreparedSwap, ApiError> {
         let quote = self.simulated_quote(gateway)?;
         gateway.gate(check_freshness(quote.issued_at, gateway.now(), gateway.config.quote_life))?;
-        gateway.verify_signed(&self.message(), &self.signature, self.agent_address, &self.nonce)?;
+        gateway.verify_signed(eip191_hash_message(self.message()), &self.signature, self.agent_address, &self.nonce)?;
         gateway.gate(check_flags(&quote.risk_report.flags, self.reduce_only))?;
 
         let prepared = PreparedSwap {
@@ -113,20 +114,5 @@ impl ExecuteSwap {
             gateway.gate(check_simulation_live(simulation.valid_until, gateway.now()))?;
         }
         Ok(quote)
-    }
-}
-
-impl Gateway {
-    /// The nonce is spent only once the signature holds, or anyone could spend another's.
-    pub(super) fn verify_signed(
-        &self,
-        message: &str,
-        signature: &[u8],
-        wallet: Address,
-        nonce: &str,
-    ) -> Result<(), ApiError> {
-        self.gate(check_signer(message, signature, wallet))?;
-        let first_use = self.store().use_nonce(wallet, nonce)?;
-        Ok(self.gate(check_nonce(nonce, self.now(), !first_use))?)
     }
 }

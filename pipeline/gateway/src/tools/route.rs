@@ -78,6 +78,6 @@ pub(super) fn default_slippage() -> Bps {
     Bps(50)
 }
 
-pub(super) fn fingerprint(value: &impl Serialize) -> B256 {
+pub(crate) fn fingerprint(value: &impl Serialize) -> B256 {
     keccak256(serde_json::to_vec(value).expect("wire types have only string keys"))
 }

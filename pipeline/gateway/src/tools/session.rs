@@ -1,4 +1,4 @@
-use alloy::primitives::{Address, Bytes};
+use alloy::primitives::{Address, Bytes, eip191_hash_message};
 use haltproof_primitives::tool::{Authority, Tier, Verb};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -15,7 +15,8 @@ pub struct CreateSession {
     /// The time in milliseconds, with an optional `-` and hexadecimal suffix.
     nonce: String,
     /// EIP-191 over `v1:FARMDASH_SESSION:{agentAddress in lower case}:{nonce}`.
-    #[schemars(with = "String")]
+    #[serde(default)]
+    #[schemars(with = "String", !default)]
     signature: Bytes,
 }
 
@@ -29,12 +30,14 @@ impl Tool for CreateSession {
     const ACTION: Option<&str> = Some("create");
     const TIER: Tier = Tier::Pioneer;
     const AUTHORITY: Authority = Authority::LocalUserSigned;
+    const SHOWS_SECRET: bool = true;
 
     type Output = Value;
 
     async fn run(self, gateway: &Gateway) -> Result<Value, ApiError> {
         let Self { agent_address: owner, nonce, signature } = self;
-        gateway.verify_signed(&format!("v1:FARMDASH_SESSION:{owner:#x}:{nonce}"), &signature, owner, &nonce)?;
+        let digest = eip191_hash_message(format!("v1:FARMDASH_SESSION:{owner:#x}:{nonce}"));
+        gateway.verify_signed(digest, &signature, owner, &nonce)?;
         let session = gateway.open_session(owner)?;
         Ok(json!({ "ok": true, "session": describe(gateway, &session), "sessionToken": session.session_token }))
     }

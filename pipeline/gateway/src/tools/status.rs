@@ -20,6 +20,7 @@ impl Tool for GetStatus {
     const DESCRIPTION: &str = "The tools, chains and execution modes on offer, and whether each provider and the spend \
                                governor are ready. Read it before acting, and stop if a capability is off.";
     const ROUTE: (Verb, &str) = (Verb::Get, "/v1/agent/status");
+    const FREE: bool = true;
 
     type Output = Value;
 

@@ -3,11 +3,14 @@
 use alloy::primitives::{Address, B256, Bytes, U64, U256};
 use haltproof_primitives::{Amount, task::NATIVE};
 use serde::Deserialize;
+use serde_json::json;
 
 use super::{Call, Movements, Receipt, Rpc, RpcError, rpc::malformed};
 
 /// How far back to look for the transaction that took a nonce.
 const SEARCH_BLOCKS_MAX: u64 = 128;
+/// The widest range of logs that hosted nodes commonly serve.
+const LOG_BLOCKS_MAX: u64 = 10_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct Sent {
@@ -30,7 +33,21 @@ impl Sent {
     }
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Logged {
+    transaction_hash: B256,
+}
+
 impl Rpc {
+    /// The recent transaction in which `contract` logged these topics.
+    pub async fn transaction_logging(&self, contract: Address, topics: &[B256]) -> Result<Option<B256>, RpcError> {
+        let first = U64::from(self.block_number().await?.saturating_sub(LOG_BLOCKS_MAX - 1));
+        let filter = json!({ "address": contract, "topics": topics, "fromBlock": first, "toBlock": "latest" });
+        let logs: Vec<Logged> = self.request("eth_getLogs", [filter]).await?;
+        Ok(logs.last().map(|log| log.transaction_hash))
+    }
+
     /// Mined or in the node's pool.
     pub async fn transaction(&self, hash: B256) -> Result<Option<Sent>, RpcError> {
         match self.request::<Option<Sent>>("eth_getTransactionByHash", [hash]).await? {

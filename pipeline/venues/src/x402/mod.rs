@@ -2,12 +2,16 @@
 
 mod challenge;
 mod facilitator;
+mod identifier;
+mod mined;
 mod payment;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 pub use challenge::{Challenge, ChallengeV1, Extra, Offer, OfferV1, Resource, chain_of, network_of};
 pub use facilitator::{Facilitator, Settlement, Verification};
 use http::{HeaderName, HeaderValue};
+pub use identifier::{IdentifierError, identifier_extension};
+pub use mined::authorization_used;
 pub use payment::{Payload, Payment, PaymentV1, PaymentV2, Receipt};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned, de::Error};
 

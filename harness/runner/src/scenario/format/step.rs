@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 
 use super::{GateId, Quantity, Span};
 
-/// Exactly one of `call`, `request`, `parallel`, `wait`, `sign`, `authorize`, `approve`, `transfer` and `send`.
+/// Exactly one of `call`, `request`, `parallel`, `wait`, `sign`, `sign_key_request`, `authorize`, `approve`,
+/// `transfer` and `send`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Step {
@@ -20,7 +21,10 @@ pub(crate) struct Step {
     pub(crate) wait: Option<Span>,
     /// Signs this text by EIP-191. Saves `signature` and `now_ms`.
     pub(crate) sign: Option<String>,
-    /// Signs an x402 payment. Saves it as the headers `v2`, `v1` and `respelled`.
+    /// Signs, by EIP-712, the wallet's request for an API key with this nonce. Saves `signature` and `nonce`.
+    pub(crate) sign_key_request: Option<String>,
+    /// Signs an x402 payment. Saves it as the headers `v2`, `v1` and `respelled`, with its `nonce`, and the
+    /// `transaction` by which anyone can `send` it.
     pub(crate) authorize: Option<Payment>,
     /// Sends an approval on Base. Like the next two, it saves `hash`, and `respelled` for the same in other letters.
     pub(crate) approve: Option<Payment>,
@@ -53,6 +57,10 @@ pub(crate) struct Payment {
     pub(crate) amount: Quantity,
     /// By default, the treasury.
     pub(crate) to: Option<String>,
+    /// For `authorize`: the payment identifier that its `v2` carries.
+    pub(crate) id: Option<String>,
+    /// For `authorize`: the nonce of an earlier one. By default, a new one.
+    pub(crate) nonce: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
@@ -70,6 +78,10 @@ pub(crate) struct StepExpectation {
     /// How many of the `copies` get through before the rest are refused.
     pub(crate) accepted: usize,
     pub(crate) status: Option<u16>,
+    /// No answer comes at all.
+    pub(crate) lost: bool,
     /// Values in the answer, each named by a JSON pointer.
     pub(crate) body: Map<String, Value>,
+    /// Headers of the answer.
+    pub(crate) headers: BTreeMap<String, String>,
 }
