@@ -1,6 +1,9 @@
 //! Everything that the mocks know during one case. The next case starts from nothing.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, OnceLock},
+};
 
 use alloy::{
     primitives::{Address, TxHash, U256},
@@ -13,7 +16,7 @@ use haltproof_testnet::{Chain, Chains, Mined};
 use parking_lot::Mutex;
 use serde_json::value::RawValue;
 
-use crate::{Error, facilitator, lifi, market, relay, solver::Solver};
+use crate::{Error, facilitator, hyperliquid::Exchange, lifi, market, relay, solver::Solver};
 
 /// The world of one case.
 #[derive(Clone)]
@@ -32,9 +35,19 @@ pub(crate) struct Case {
     pub(crate) relay: Mutex<relay::Memory>,
     pub(crate) facilitator: Mutex<facilitator::Memory>,
     pub(crate) solver: Solver,
+    /// Opened on first use, so that a case without perpetuals pays nothing for it.
+    exchange: OnceLock<Exchange>,
 }
 
 impl Case {
+    pub(crate) fn exchange(&self) -> &Exchange {
+        self.exchange.get_or_init(|| Exchange::new(self.setting.clock.clone()))
+    }
+
+    pub(crate) fn opened_exchange(&self) -> Option<&Exchange> {
+        self.exchange.get()
+    }
+
     pub(crate) fn chain(&self, id: ChainId) -> Result<&Chain, Error> {
         self.setting.chains.get(&id).map(Arc::as_ref).ok_or(Error::UnknownChain(id))
     }
@@ -122,6 +135,7 @@ impl Stage {
             relay: Mutex::default(),
             facilitator: Mutex::default(),
             solver: Solver::default(),
+            exchange: OnceLock::new(),
         }));
     }
 

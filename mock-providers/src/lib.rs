@@ -1,4 +1,4 @@
-//! Stateful mocks of LI.FI, Relay, an x402 facilitator and a price feed, over the chains of a case.
+//! Stateful mocks of LI.FI, Relay, Hyperliquid, an x402 facilitator and a price feed, over the chains of a case.
 //!
 //! They are strict about requests, price from the pools, and return calldata that executes. They read units and do
 //! arithmetic with their own code, so that a bug in the pipeline cannot cancel out. `docs/mocks.md` lists what each
@@ -9,6 +9,7 @@ mod case;
 mod deal;
 mod error;
 mod facilitator;
+pub mod hyperliquid;
 mod lifi;
 pub mod market;
 mod prices;

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use crate::{
     BridgeScript, Delivery, Error, Setting,
     case::{Case, Stage},
-    facilitator, lifi, prices, relay,
+    facilitator,
+    hyperliquid::{self, Exchange},
+    lifi, prices, relay,
     server::Server,
     solver::{self, Until},
 };
 
-/// Four servers on loopback, kept for the life of a worker.
+/// Five servers on loopback, kept for the life of a worker.
 ///
 /// Requests are answered on the runtime that called [`start`](Self::start), so that runtime must be free to run tasks
 /// while one is awaited. Every method but the URLs needs a case: call [`begin`](Self::begin) first.
@@ -20,6 +22,7 @@ pub struct Providers {
     relay: Server,
     facilitator: Server,
     prices: Server,
+    hyperliquid: Server,
 }
 
 impl Providers {
@@ -30,12 +33,16 @@ impl Providers {
             relay: Server::start(relay::API, &stage).await,
             facilitator: Server::start(facilitator::API, &stage).await,
             prices: Server::start(prices::API, &stage).await,
+            hyperliquid: Server::start(hyperliquid::API, &stage).await,
             stage,
         }
     }
 
     /// Starts a case, and forgets everything about the one before.
     pub fn begin(&self, setting: Setting) {
+        if self.stage.case().is_ok_and(|last| last.opened_exchange().is_some()) {
+            self.hyperliquid.forget_requests();
+        }
         self.stage.begin(setting);
         [&self.lifi, &self.relay, &self.facilitator, &self.prices].into_iter().for_each(Server::forget_requests);
     }
@@ -54,6 +61,20 @@ impl Providers {
 
     pub fn prices_url(&self) -> String {
         self.prices.url.clone()
+    }
+
+    pub fn hyperliquid_url(&self) -> String {
+        self.hyperliquid.url.clone()
+    }
+
+    /// This case's Hyperliquid, to script it and to read the truth from it.
+    pub fn exchange(&self) -> Exchange {
+        self.case().exchange().clone()
+    }
+
+    /// The same, but `None` in a case that has neither scripted nor called it.
+    pub fn opened_exchange(&self) -> Option<Exchange> {
+        self.case().opened_exchange().cloned()
     }
 
     /// Ends the bridge orders whose time has come. It does nothing in a case that has quoted no bridge.

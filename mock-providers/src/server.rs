@@ -22,6 +22,11 @@ pub(crate) enum Failure {
         status: u16,
         body: Value,
     },
+    /// The same, from a provider that does not use JSON for it.
+    Text {
+        status: u16,
+        text: String,
+    },
     Broken(Error),
 }
 
@@ -62,6 +67,10 @@ impl Call {
         self.request.body_json()
     }
 
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.request.body
+    }
+
     pub(crate) fn tamper(&self) -> Result<Tamper, Error> {
         self.header(TAMPER_HEADER).map_or(Ok(Tamper::default()), serde_json::from_str).map_err(Error::Tamper)
     }
@@ -96,6 +105,7 @@ impl Respond for Responder {
         match receiver.recv() {
             Ok(Ok(body)) => reply(200, body),
             Ok(Err(Failure::Refused { status, body })) => reply(status, body),
+            Ok(Err(Failure::Text { status, text })) => ResponseTemplate::new(status).set_body_string(text),
             Ok(Err(Failure::Broken(error))) => reply(500, (self.api.broken)(error.to_string())),
             Err(mpsc::RecvError) => reply(500, (self.api.broken)("the request was abandoned".into())),
         }

@@ -3,6 +3,7 @@
 mod bridges;
 mod contracts;
 mod facilitator;
+mod hyperliquid;
 mod lifi;
 mod market;
 mod relay;

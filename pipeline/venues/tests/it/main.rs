@@ -1,4 +1,5 @@
 mod chain;
+mod hyperliquid;
 mod lifi;
 mod prices;
 mod properties;

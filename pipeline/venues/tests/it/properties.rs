@@ -34,7 +34,7 @@ fn offers(body: &Value) -> impl Iterator<Item = Offer> + use<> {
     [block_on(lifi.quote(&request(0))), block_on(relay.quote(&request(0)))].into_iter().flatten()
 }
 
-fn pointers(value: &Value, at: String) -> Vec<String> {
+pub(crate) fn pointers(value: &Value, at: String) -> Vec<String> {
     let below: Vec<_> = match value {
         Value::Object(fields) => {
             fields.iter().flat_map(|(key, field)| pointers(field, format!("{at}/{key}"))).collect()
@@ -47,7 +47,7 @@ fn pointers(value: &Value, at: String) -> Vec<String> {
     [below, vec![at]].concat()
 }
 
-fn junk() -> impl Strategy<Value = Value> {
+pub(crate) fn junk() -> impl Strategy<Value = Value> {
     prop_oneof![
         prop::sample::select(vec![json!(null), json!([]), json!({}), json!(1e300), json!(""), json!(Amount::MAX)]),
         any::<i64>().prop_map(Value::from),
