@@ -60,20 +60,17 @@ export async function once(chain: Chain, journal: Journal, step: Step, build: ()
 /** Returns the final receipt of a success. Only the chain says how a transaction ended, never the reply to a send. */
 async function settle(chain: Chain, signed: Signed, { mayBeOut }: { mayBeOut: boolean }): Promise<TransactionReceipt> {
   const hash = keccak256(signed.raw);
+  const { address } = chain.host.wallet;
+  let taker: Hash | undefined;
   const ending = await until(chain.host, async () => {
     const found = await chain.lookUp(hash);
-    if (found) {
-      mayBeOut = true;
-      return found.isFinal ? found.receipt : undefined;
-    }
-    const { address } = chain.host.wallet;
-    const taker = await takerOfNonce(chain, signed);
-    if (taker) {
-      mayBeOut = true;
-      return taker === hash ? undefined : "replaced";
-    }
-    const isPooled = (await chain.rpc.getTransactionCount({ address, blockTag: "pending" })) > signed.nonce;
-    if (isPooled || (await broadcast(chain, signed.raw))) mayBeOut = true;
+    if (found?.isFinal) return found.receipt;
+    if (!found) taker ??= await takerOfNonce(chain, signed);
+    if (taker && taker !== hash) return "replaced";
+
+    const isOut =
+      found || taker || (await chain.rpc.getTransactionCount({ address, blockTag: "pending" })) > signed.nonce;
+    if (isOut || (await broadcast(chain, signed.raw))) mayBeOut = true;
     return undefined;
   });
 
