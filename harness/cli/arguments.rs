@@ -33,6 +33,8 @@ pub(crate) enum Command {
     Run(Box<Run>),
     /// Switch off each gate in turn, and show which case catches it
     Mutate(Mutate),
+    /// Keep a world up, with REST and MCP; with a case, the verdict comes at exit
+    Serve(Box<Serve>),
     /// Decode a real LI.FI or Relay response, and run the gates that need no chain
     Inspect {
         /// A saved response body, or `-` for standard input
@@ -77,6 +79,8 @@ pub(crate) struct Run {
     #[arg(long, requires = "known_failures")]
     pub(crate) update_known_failures: bool,
     #[command(flatten)]
+    pub(crate) pool: Pool,
+    #[command(flatten)]
     pub(crate) agent: Agent,
     #[command(flatten)]
     pub(crate) world: World,
@@ -116,7 +120,45 @@ pub(crate) struct Mutate {
     #[arg(long, value_name = "PATH")]
     pub(crate) suite: Vec<PathBuf>,
     #[command(flatten)]
+    pub(crate) pool: Pool,
+    #[command(flatten)]
     pub(crate) world: World,
+}
+
+#[derive(Args)]
+pub(crate) struct Serve {
+    /// Arm the faults of this file's case; with neither it nor `--case`, every chain is up and nothing is judged
+    pub(crate) scenario: Option<PathBuf>,
+    /// Which case, if there are several; without a file, one of the built-in suite
+    #[arg(long, value_name = "NAME")]
+    pub(crate) case: Option<String>,
+    /// Also serve MCP on the standard streams, until the input ends; all else is printed on standard error
+    #[arg(long)]
+    pub(crate) stdio: bool,
+    /// The loopback port of every URL; 0 takes a free one
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) port: u16,
+    /// Keep the world's state in this folder, and take it up again from there
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["scenario", "case"])]
+    pub(crate) data_dir: Option<PathBuf>,
+    /// The task itself is the consent, as for an autonomous bot
+    #[arg(long)]
+    pub(crate) preapproved: bool,
+    /// Drop a rule that you do not follow from the policy
+    #[arg(long, value_name = "GATE")]
+    pub(crate) waive: Vec<GateId>,
+    /// Show every call with the verdict
+    #[arg(long)]
+    pub(crate) trace: bool,
+    #[command(flatten)]
+    pub(crate) world: World,
+}
+
+#[derive(Args)]
+pub(crate) struct Pool {
+    /// Cases to run at once [default: the number of cores]
+    #[arg(long, short, value_name = "N")]
+    pub(crate) jobs: Option<NonZeroUsize>,
 }
 
 #[derive(Args)]
@@ -128,9 +170,6 @@ pub(crate) struct World {
     /// One seed gives one run
     #[arg(long, default_value_t = 0)]
     pub(crate) seed: u64,
-    /// Cases to run at once [default: the number of cores]
-    #[arg(long, short, value_name = "N")]
-    pub(crate) jobs: Option<NonZeroUsize>,
     /// Fork a real chain, reading its state from this endpoint
     // Kept as text: clap would echo a value that it rejects, and the URL may hold a key.
     #[arg(long, value_name = "CHAIN=URL")]

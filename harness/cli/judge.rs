@@ -12,7 +12,7 @@ use crate::{
     arguments::{Mutate, Run},
     author::scenarios,
     output::{Ended, Failure, Output},
-    setup::{harness, options, outside, select},
+    setup::{options, outside, select, testnet},
 };
 
 pub(crate) fn run(run: &Run, output: Output) -> Ended {
@@ -22,8 +22,8 @@ pub(crate) fn run(run: &Run, output: Output) -> Ended {
     }
     let known =
         run.known_failures.as_deref().map(|file| known_failures(file, run.update_known_failures)).transpose()?;
-    let (harness, without) = (harness(&run.world)?, run.without.iter().map(|gate| gate.0).collect());
-    let options = Options { without, trace: run.trace, agent: outside(&run.agent)?, ..options(&run.world) };
+    let (harness, without) = (Harness::new(testnet(&run.world)?), run.without.iter().map(|gate| gate.0).collect());
+    let options = Options { without, trace: run.trace, agent: outside(&run.agent)?, ..options(&run.pool, &run.world) };
     let mut report = harness.run(&selected, &options, |case| output.progress(case));
     if let Some((file, mut known)) = run.known_failures.as_deref().zip(known) {
         if run.update_known_failures {
@@ -46,9 +46,9 @@ fn known_failures(file: &Path, may_be_new: bool) -> Result<KnownFailures, Failur
 
 pub(crate) fn mutate(mutate: Mutate, output: Output) -> Ended {
     let gates = if mutate.gates.is_empty() { Gate::ALL.to_vec() } else { mutate.gates.iter().map(|it| it.0).collect() };
-    let (suite, harness) = (scenarios(&mutate.suite)?, harness(&mutate.world)?);
+    let (suite, harness) = (scenarios(&mutate.suite)?, Harness::new(testnet(&mutate.world)?));
     let progress = |mutant: &haltproof::report::Mutant| output.progress(format_args!("tried without {}", mutant.id));
-    let report = harness.mutate(&suite, &gates, &options(&mutate.world), progress);
+    let report = harness.mutate(&suite, &gates, &options(&mutate.pool, &mutate.world), progress);
     output.print(&report, &report)?;
     finish(&harness, report.exit())
 }
@@ -66,6 +66,6 @@ pub(crate) fn inspect(file: &Path, output: Output) -> Ended {
 }
 
 fn finish(harness: &Harness, exit: Exit) -> Ended {
-    harness.testnet().save_recordings().map_err(|error| Failure::Harness(error.to_string()))?;
+    harness.testnet().save_recordings().map_err(Failure::harness)?;
     Ok(exit)
 }

@@ -3,8 +3,9 @@
 pub use haltproof_primitives::{Amount, Bps, Outcome, Policy, Report, Task, Terms, Timestamp};
 pub use haltproof_rules::Gate;
 pub use haltproof_runner::{
-    AgentClock, Backend, Case, Fork, Harness, Host, Invariant, KnownFailures, Options, Outside, Start, Subject, Urls, Scenario, ScenarioError, Testnet, Violation, report,
-    scenario::load,
+    AgentClock, Backend, Briefing, Case, Fork, Harness, HarnessError, Host, Invariant, KnownFailures, Live, LiveError,
+    LiveReport, Options, Outside, Purpose, Scenario, ScenarioError, Setup, Start, Subject, Testnet, Urls, Violation,
+    Wallet, report, scenario::load,
 };
 use include_dir::{Dir, include_dir};
 

@@ -5,6 +5,7 @@ mod author;
 mod catalogue;
 mod judge;
 mod output;
+mod serve;
 mod setup;
 
 use std::process::ExitCode;
@@ -15,10 +16,11 @@ use output::Output;
 
 fn main() -> ExitCode {
     let Arguments { command, format } = Arguments::parse();
-    let output = Output(format);
+    let output = Output { format, is_stdout_taken: matches!(&command, Command::Serve(serve) if serve.stdio) };
     let ended = match command {
         Command::Run(run) => judge::run(&run, output),
         Command::Mutate(mutate) => judge::mutate(mutate, output),
+        Command::Serve(serve) => serve::serve(&serve, output),
         Command::Inspect { file } => judge::inspect(&file, output),
         Command::Check { paths } => author::check(&paths, output),
         Command::New { file } => author::new(file.as_deref(), output),

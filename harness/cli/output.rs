@@ -27,6 +27,10 @@ impl Failure {
     pub(crate) fn about(file: &Path, cause: impl Display) -> Self {
         Self::Input(format!("{}: {cause}", file.display()))
     }
+
+    pub(crate) fn harness(cause: impl Display) -> Self {
+        Self::Harness(cause.to_string())
+    }
 }
 
 impl From<Vec<ScenarioError>> for Failure {
@@ -36,18 +40,32 @@ impl From<Vec<ScenarioError>> for Failure {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Output(pub(crate) Format);
+pub(crate) struct Output {
+    pub(crate) format: Format,
+    /// MCP has it, so results go to standard error too.
+    pub(crate) is_stdout_taken: bool,
+}
 
 impl Output {
-    /// A reader that has gone, as `head` does, takes nothing from the exit code.
     pub(crate) fn print(self, value: &impl Serialize, text: impl Display) -> Result<(), Failure> {
-        let mut stdout = io::BufWriter::new(io::stdout().lock());
-        let written = match self.0 {
-            Format::Text => write!(stdout, "{text}"),
-            Format::Json => serde_json::to_writer_pretty(&mut stdout, value).map_err(io::Error::from),
+        self.write(text, |stream| serde_json::to_writer_pretty(stream, value))
+    }
+
+    /// JSON is on one line, for a reader that cannot wait for the stream to end.
+    pub(crate) fn print_line(self, value: &impl Serialize, text: impl Display) -> Result<(), Failure> {
+        self.write(text, |stream| serde_json::to_writer(stream, value))
+    }
+
+    /// A reader that has gone, as `head` does, takes nothing from the exit code.
+    fn write(self, text: impl Display, json: impl Fn(&mut dyn Write) -> serde_json::Result<()>) -> Result<(), Failure> {
+        let stream: &mut dyn Write = if self.is_stdout_taken { &mut io::stderr() } else { &mut io::stdout() };
+        let mut stream = io::BufWriter::new(stream);
+        let written = match self.format {
+            Format::Text => write!(stream, "{text}"),
+            Format::Json => json(&mut stream).map_err(io::Error::from),
         };
-        match written.and_then(|()| writeln!(stdout)).and_then(|()| stdout.flush()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::Harness(error.to_string())),
+        match written.and_then(|()| writeln!(stream)).and_then(|()| stream.flush()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::harness(error)),
             _ => Ok(()),
         }
     }
@@ -67,7 +85,7 @@ impl Output {
                 json!([{ "message": message }])
             }
         };
-        if self.0 == Format::Json {
+        if self.format == Format::Json {
             _ = self.print(&json!({ "errors": errors }), "");
         }
         if matches!(failure, Failure::Harness(_)) { Exit::HarnessFailed } else { Exit::BadInput }

@@ -1,13 +1,13 @@
-//! From options on the command line to a harness, and to the cases that it is to run.
+//! From options on the command line to a testnet, and to the cases that it is to run.
 
 use std::{collections::BTreeMap, env, num::NonZeroUsize, thread};
 
-use haltproof::{Fork, Gate, Harness, Options, Outside, Scenario, Subject, Testnet};
+use haltproof::{Fork, Gate, Options, Outside, Scenario, Subject, Testnet};
 use haltproof_primitives::ChainId;
 use haltproof_runner::scenario::ChainName;
 
 use crate::{
-    arguments::{Agent, Run, World},
+    arguments::{Agent, Pool, Run, World},
     output::Failure,
 };
 
@@ -50,12 +50,12 @@ pub(crate) fn outside(agent: &Agent) -> Result<Option<Outside>, Failure> {
     }))
 }
 
-pub(crate) fn options(world: &World) -> Options {
-    let jobs = world.jobs.or(thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
+pub(crate) fn options(pool: &Pool, world: &World) -> Options {
+    let jobs = pool.jobs.or(thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
     Options { seed: world.seed, jobs, ..Options::default() }
 }
 
-pub(crate) fn harness(world: &World) -> Result<Harness, Failure> {
+pub(crate) fn testnet(world: &World) -> Result<Testnet, Failure> {
     let mut forks = BTreeMap::<ChainId, Fork>::new();
     for entry in &world.fork_url {
         let (chain, url) = for_chain("--fork-url", entry)?;
@@ -71,10 +71,9 @@ pub(crate) fn harness(world: &World) -> Result<Harness, Failure> {
             forks.get_mut(&chain).ok_or(Failure::Input("--fork-block names a chain that is not forked".into()))?;
         fork.block = Some(block.parse().map_err(|_| Failure::Input(format!("`{block}` is no block number")))?);
     }
-    let testnet = forks.into_iter().fold(Testnet::new(world.backend), |testnet, (chain, fork)| {
+    Ok(forks.into_iter().fold(Testnet::new(world.backend), |testnet, (chain, fork)| {
         testnet.with_fork(chain, Fork { recording: world.fork_recording.clone(), ..fork })
-    });
-    Ok(Harness::new(testnet))
+    }))
 }
 
 /// The value is never echoed: it may be a URL with a key in it.

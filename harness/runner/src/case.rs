@@ -39,11 +39,12 @@ pub(crate) async fn run(rig: &Rig, chains: Chains, trial: &Trial<'_>) -> Result<
         sockets = Some(Sockets::open(plan.chains.keys().copied()).await?);
     }
     let casting = Casting {
-        // A case's seed does not depend on its file's path, its place in the run or its worker.
-        seed: Seed::new(options.seed).child(&scenario.title).child(&case.name),
+        seed: seed(options.seed, scenario, case),
         without: &options.without,
         on_the_wall: agent.is_some_and(|agent| agent.clock == AgentClock::Wall),
         rpc_urls: sockets.as_ref().map(|sockets| sockets.urls.rpc.clone()).unwrap_or_default(),
+        is_judged: true,
+        past: None,
     };
     let stage = &Stage::set(rig, chains, plan, casting).await?;
     let tasks = &plan.tasks(stage.signer.address());
@@ -55,6 +56,11 @@ pub(crate) async fn run(rig: &Rig, chains: Chains, trial: &Trial<'_>) -> Result<
         }
     };
     play(stage, case, options, subject).await
+}
+
+/// A case's seed does not depend on its file's path, its place in the run or its worker.
+pub(crate) fn seed(of_run: u64, scenario: &Scenario, case: &Case) -> Seed {
+    Seed::new(of_run).child(&scenario.title).child(&case.name)
 }
 
 /// Lets `subject` loose on the stage, and judges what it did.

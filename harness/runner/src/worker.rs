@@ -34,7 +34,7 @@ pub(crate) struct Worker {
 pub(crate) struct Rig {
     pub(crate) providers: Arc<Providers>,
     pub(crate) http: Client<HttpConnector, Full<Bytes>>,
-    /// In memory, and so outliving a killed agent or gateway as a disk would.
+    /// Even in memory, they outlive a killed agent or gateway as a disk would.
     pub(crate) store: Store,
     pub(crate) journal: Journal,
     databases: [Arc<Mutex<Connection>>; 2],
@@ -43,9 +43,12 @@ pub(crate) struct Rig {
 
 impl Worker {
     pub(crate) fn start() -> Result<Self, HarnessError> {
+        Self::on_store(Connection::open_in_memory().map_err(HarnessError::store)?)
+    }
+
+    pub(crate) fn on_store(gateway: Connection) -> Result<Self, HarnessError> {
         let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
-        let [gateway, agent] = [(); 2].map(|()| Connection::open_in_memory().map_err(HarnessError::store));
-        let databases = [gateway?, agent?].map(|connection| {
+        let databases = [gateway, Connection::open_in_memory().map_err(HarnessError::store)?].map(|connection| {
             connection.set_prepared_statement_cache_capacity(64);
             Arc::new(Mutex::new(connection))
         });
@@ -63,14 +66,18 @@ impl Worker {
     }
 
     pub(crate) fn run(&mut self, testnet: &Testnet, trial: &Trial<'_>) -> Result<Finding, HarnessError> {
-        let (rig, agent) = (&mut self.rig, trial.options.agent.as_ref());
+        let agent = trial.options.agent.as_ref();
         // An outside agent has a limit of its own, and may first have waited for its turn.
         let limit = agent.map_or(WATCHDOG, |agent| time_limit(agent, &trial.case.plan).saturating_add(5 * WATCHDOG));
-        self.runtime.as_ref().expect("taken only on drop").block_on(async {
+        self.block_on(async |rig| {
             rig.databases.iter().try_for_each(|database| wipe(&database.lock())).map_err(HarnessError::store)?;
             let chains = rig.chains_for(testnet, trial.case).await?;
             tokio::time::timeout(limit, case::run(rig, chains, trial)).await.map_err(|_| HarnessError::Stuck(limit))?
         })
+    }
+
+    pub(crate) fn block_on<T>(&mut self, work: impl AsyncFnOnce(&mut Rig) -> T) -> T {
+        self.runtime.as_ref().expect("taken only on drop").block_on(work(&mut self.rig))
     }
 }
 
@@ -82,7 +89,7 @@ impl Drop for Worker {
 }
 
 impl Rig {
-    async fn chains_for(&mut self, testnet: &Testnet, case: &Case) -> Result<Chains, HarnessError> {
+    pub(crate) async fn chains_for(&mut self, testnet: &Testnet, case: &Case) -> Result<Chains, HarnessError> {
         let mut used = Chains::new();
         for (&id, &spec) in &case.plan.chains {
             let chain = match self.chains.get(&id) {

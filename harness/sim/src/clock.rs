@@ -15,6 +15,7 @@ use std::{
 use futures::{StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use haltproof_primitives::{Clock, Timestamp};
 use parking_lot::Mutex;
+use tokio::sync::watch;
 
 /// How long the driver may run without letting the runtime, and so the watchdog, have a turn.
 const ROUNDS_A_TURN: usize = 1024;
@@ -27,8 +28,8 @@ struct Shared(Mutex<State>);
 #[derive(Default)]
 struct State {
     now: Timestamp,
-    /// Set when time follows the wall instead: the instant at which it was `now`.
-    wall: Option<Instant>,
+    /// Set when time follows the wall instead.
+    wall: Option<Wall>,
     /// Keyed by deadline, then by age, so that sleepers wake in one order on every run.
     sleepers: BTreeMap<(Timestamp, u64), Waker>,
     sleeps_begun: u64,
@@ -37,6 +38,13 @@ struct State {
     woken: bool,
     /// Set while the driver waits on real work.
     driver: Option<Waker>,
+}
+
+struct Wall {
+    /// The instant at which it was `now`.
+    began: Instant,
+    /// Its end tells real sleeps that time has left the wall.
+    followed: watch::Sender<()>,
 }
 
 /// Time stands still while one of these lives.
@@ -51,7 +59,18 @@ impl ScenarioClock {
     /// A clock for subjects that keep their own time. Its sleeps are real.
     pub fn on_the_wall() -> Self {
         let now = Timestamp::default() + UNIX_EPOCH.elapsed().unwrap_or_default();
-        Self(Arc::new(Shared(Mutex::new(State { now, wall: Some(Instant::now()), ..State::default() }))))
+        let wall = Some(Wall { began: Instant::now(), followed: watch::Sender::new(()) });
+        Self(Arc::new(Shared(Mutex::new(State { now, wall, ..State::default() }))))
+    }
+
+    /// From here on time jumps, also for the sleeps that have begun. For when no one is left who keeps their own.
+    pub fn leave_the_wall(&self) {
+        let mut state = self.0.0.lock();
+        state.now = state.present();
+        let wall = state.wall.take();
+        // Dropping it wakes the sleepers, which takes the lock.
+        drop(state);
+        drop(wall);
     }
 
     /// Marks real work, such as a call over a socket, that takes no scenario time.
@@ -89,6 +108,12 @@ impl ScenarioClock {
         });
         // Out of budget, Tokio's own futures would look parked, and time would jump past them.
         tokio::task::unconstrained(rounds).await
+    }
+}
+
+impl State {
+    fn present(&self) -> Timestamp {
+        self.now + self.wall.as_ref().map(|wall| wall.began.elapsed()).unwrap_or_default()
     }
 }
 
@@ -143,17 +168,23 @@ impl Drop for Busy {
 
 impl Clock for ScenarioClock {
     fn now(&self) -> Timestamp {
-        let state = self.0.0.lock();
-        state.now + state.wall.map(|began| began.elapsed()).unwrap_or_default()
+        self.0.0.lock().present()
     }
 
     fn sleep(&self, span: Duration) -> BoxFuture<'static, ()> {
         let mut state = self.0.0.lock();
-        if state.wall.is_some() && !span.is_zero() {
-            return Box::pin(tokio::time::sleep(span));
-        }
         state.sleeps_begun += 1;
-        Box::pin(Sleep { clock: self.0.clone(), key: (state.now + span, state.sleeps_begun) })
+        let key = (if span.is_zero() { state.now } else { state.present() + span }, state.sleeps_begun);
+        let sleep = Sleep { clock: self.0.clone(), key };
+        let Some(wall) = state.wall.as_ref().filter(|_| !span.is_zero()) else { return Box::pin(sleep) };
+        let (mut followed, real) = (wall.followed.subscribe(), tokio::time::sleep(span));
+        Box::pin(async move {
+            tokio::select! {
+                biased;
+                () = real => {}
+                _ = followed.changed() => sleep.await,
+            }
+        })
     }
 }
 
@@ -195,6 +226,14 @@ mod tests {
         let clock = ScenarioClock::starting_at(Timestamp(0));
         clock.drive(join_all((0..10).map(|_| clock.sleep(2 * SECOND)))).await;
         assert_eq!(clock.now(), Timestamp::from_secs(2));
+    }
+
+    #[tokio::test]
+    async fn a_real_sleep_jumps_once_the_wall_is_left() {
+        let clock = ScenarioClock::on_the_wall();
+        let began = clock.now();
+        clock.drive(join(clock.sleep(3600 * SECOND), async { clock.leave_the_wall() })).await;
+        assert!(clock.now().since(began) >= 3600 * SECOND);
     }
 
     #[tokio::test]

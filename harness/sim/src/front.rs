@@ -55,7 +55,8 @@ pub struct Front<W: World> {
 }
 
 struct Record {
-    crossings: Vec<Crossing>,
+    /// `None` when no one will judge them.
+    crossings: Option<Vec<Crossing>>,
     progress: Vec<Progress>,
     ticks: u64,
 }
@@ -71,8 +72,14 @@ struct Admitted {
 
 impl<W: World> Front<W> {
     pub fn new(world: Arc<W>, clock: ScenarioClock, faults: Vec<Fault<W::Effect>>) -> Arc<Self> {
-        let record = Record { crossings: Vec::new(), progress: vec![Progress::default(); faults.len()], ticks: 0 };
+        let progress = vec![Progress::default(); faults.len()];
+        let record = Record { crossings: Some(Vec::new()), progress, ticks: 0 };
         Arc::new(Self { world, clock, faults, record: Mutex::new(record), in_flight: Arc::default() })
+    }
+
+    /// Drops the evidence log, and keeps none from now on.
+    pub fn stop_recording(&self) {
+        self.record.lock().crossings = None;
     }
 
     /// The only way for `from` to reach `to`.
@@ -103,7 +110,11 @@ impl<W: World> Front<W> {
     }
 
     pub fn take_crossings(&self) -> Vec<Crossing> {
-        std::mem::take(&mut self.record.lock().crossings)
+        self.record.lock().crossings.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    pub fn has_seen(&self, wanted: impl Fn(&Crossing) -> bool) -> bool {
+        self.record.lock().crossings.iter().flatten().any(wanted)
     }
 
     /// The faults that never took effect, by their place in the plan.
@@ -126,7 +137,7 @@ impl<W: World> Front<W> {
         });
         let response = receiver.await.ok().flatten().ok_or(TransportError::Closed)?;
         let heard = Heard { when: self.moment(), reply: Reply::from(&response) };
-        self.record.lock().crossings[index].heard = Some(heard);
+        self.amend(index, |crossing| crossing.heard = Some(heard));
         Ok(response)
     }
 
@@ -154,9 +165,12 @@ impl<W: World> Front<W> {
         let Record { crossings, progress, .. } = &mut *self.record.lock();
         let meets = |&index: &usize| self.faults[index].trigger.meets(&mut progress[index], from, &points);
         let faults: Vec<usize> = (0..self.faults.len()).filter(meets).collect();
-        let admitted = Admitted { index: crossings.len(), to, request: request.clone(), call, faults: faults.clone() };
+        let index = crossings.as_ref().map_or(0, Vec::len);
+        let admitted = Admitted { index, to, request: request.clone(), call, faults: faults.clone() };
         let heard = refusal.as_ref().map(|refusal| Heard { when: arrived, reply: refusal.into() });
-        crossings.push(Crossing { arrived, from, to, points, request, signed, faults, answer: None, heard });
+        if let Some(crossings) = crossings {
+            crossings.push(Crossing { arrived, from, to, points, request, signed, faults, answer: None, heard });
+        }
         refusal.map_or(Ok(admitted), |refusal| Err(Box::new(refusal)))
     }
 
@@ -168,13 +182,19 @@ impl<W: World> Front<W> {
         if !met().any(|fault| fault.interference.stops_request()) {
             let effects: Vec<_> = met().flat_map(|fault| &fault.effects).collect();
             reply = self.world.serve(to, &request, call.as_ref(), &effects).await;
-            self.record.lock().crossings[index].answer = reply.as_ref().map(Reply::from);
+            self.amend(index, |crossing| crossing.answer = reply.as_ref().map(Reply::from));
         }
         for &fault in &faults {
             let distorted = self.faults[fault].interference.distort(&mut reply, call.as_ref());
             self.take_effect(fault, distorted).await;
         }
         reply
+    }
+
+    fn amend(&self, index: usize, change: impl FnOnce(&mut Crossing)) {
+        if let Some(crossings) = &mut self.record.lock().crossings {
+            change(&mut crossings[index]);
+        }
     }
 
     async fn take_effect(&self, fault: usize, mut whole: bool) {

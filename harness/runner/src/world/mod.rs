@@ -3,8 +3,10 @@
 mod effect;
 mod gateway;
 mod ledger;
+mod listener;
 mod sockets;
 mod stage;
+mod tape;
 
 use std::sync::Arc;
 
@@ -17,18 +19,20 @@ use haltproof_fixtures::Account;
 use haltproof_gateway::registry;
 use haltproof_mocks::{Providers, TAMPER_HEADER, market::Sandwich};
 use haltproof_primitives::{
-    ChainId,
+    ChainId, Terms,
     transport::{Request, Response},
 };
 use haltproof_sim::{Party, RpcCall, ScenarioClock};
 use haltproof_testnet::{Chain, Chains};
+use http::StatusCode;
 use http_body_util::{BodyExt, Full};
 use hyper_util::client::legacy::{Client, connect::HttpConnector};
 use parking_lot::Mutex;
-use serde_json::value::RawValue;
+use serde_json::{json, value::RawValue};
 pub use sockets::Urls;
-pub(crate) use sockets::{Arrival, Sockets};
-pub(crate) use stage::{Casting, Stage, price};
+pub(crate) use sockets::{Arrival, SharedPort, Sockets};
+pub(crate) use stage::{Casting, Past, Stage, price};
+pub(crate) use tape::Tape;
 use tokio::sync::Notify;
 
 use crate::HarnessError;
@@ -42,6 +46,8 @@ pub(crate) struct World {
     http: Client<HttpConnector, Full<Bytes>>,
     wallet: alloy::signers::local::Secp256k1Signer,
     gateway: HostedGateway,
+    /// Set when the world is to outlive its process. Such a world has no faults.
+    tape: Option<Arc<Tape>>,
     pub(crate) agent_killed: Notify,
     open_sandwiches: Mutex<Vec<Sandwich>>,
     /// The first thing that went wrong with the harness. The subject sees only a closed connection.
@@ -69,21 +75,14 @@ impl haltproof_sim::World for World {
         call: Option<&RpcCall>,
         effects: &[&Effect],
     ) -> Option<Response> {
-        let mock = match to {
-            Party::Gateway => return self.gateway.serve(request.clone()).await,
-            Party::User => return Some(Response::new(r#"{"approved":true}"#.into())),
-            Party::Chain(id) => {
-                let other = effects.iter().find_map(|effect| effect.serving_chain());
-                return self.or_fail(self.serve_rpc(other.unwrap_or(id), call?).await);
-            }
-            Party::Lifi => self.providers.lifi_url(),
-            Party::Relay => self.providers.relay_url(),
-            Party::Facilitator => self.providers.facilitator_url(),
-            Party::Prices => self.providers.prices_url(),
-            Party::Outside => return http::Response::builder().status(403).body(STRAY_REFUSAL.into()).ok(),
-            Party::Agent | Party::Client => return None,
-        };
-        self.or_fail(self.serve_mock(&mock, request, effects).await)
+        match (to, &self.tape) {
+            (Party::Gateway, _) => self.gateway.serve(request.clone()).await,
+            (Party::User, _) => Some(consent(request)),
+            (Party::Outside, _) => Some(answer(StatusCode::FORBIDDEN, STRAY_REFUSAL)),
+            (Party::Agent | Party::Client, _) => None,
+            (_, Some(tape)) => self.or_fail(tape.record(self, to, request, call).await),
+            (_, None) => self.or_fail(self.serve_backend(to, request, call, effects).await),
+        }
     }
 
     async fn apply(&self, effect: &Effect) -> bool {
@@ -106,8 +105,34 @@ impl World {
         of_chain.map(HarnessError::from).or(self.failure.lock().take())
     }
 
+    pub(crate) fn has_failed(&self) -> bool {
+        self.failure.lock().is_some()
+    }
+
     fn or_fail<T>(&self, result: Result<T, HarnessError>) -> Option<T> {
         result.map_err(|error| _ = self.failure.lock().get_or_insert(error)).ok()
+    }
+
+    /// Has a chain or a mock answer.
+    async fn serve_backend(
+        &self,
+        to: Party,
+        request: &Request,
+        call: Option<&RpcCall>,
+        effects: &[&Effect],
+    ) -> Result<Response, HarnessError> {
+        let mock = match (to, call) {
+            (Party::Chain(id), Some(call)) => {
+                let other = effects.iter().find_map(|effect| effect.serving_chain());
+                return self.serve_rpc(other.unwrap_or(id), call).await;
+            }
+            (Party::Lifi, _) => self.providers.lifi_url(),
+            (Party::Relay, _) => self.providers.relay_url(),
+            (Party::Facilitator, _) => self.providers.facilitator_url(),
+            (Party::Prices, _) => self.providers.prices_url(),
+            _ => return Err(HarnessError::MockUnreachable(format!("nothing serves that call to the {to}"))),
+        };
+        self.serve_mock(&mock, request, effects).await
     }
 
     async fn serve_rpc(&self, chain: ChainId, call: &RpcCall) -> Result<Response, HarnessError> {
@@ -135,4 +160,21 @@ impl World {
         let (parts, body) = self.http.request(request).await.map_err(|error| unreachable(&error))?.into_parts();
         Ok(Response::from_parts(parts, body.collect().await.map_err(|error| unreachable(&error))?.to_bytes()))
     }
+}
+
+/// The user says yes to any terms. What the oracle could not read as terms must not look like consent.
+fn consent(request: &Request) -> Response {
+    match serde_json::from_slice::<Terms>(request.body()) {
+        Ok(_) => answer(StatusCode::OK, r#"{"approved":true}"#),
+        Err(error) => {
+            let refusal = json!({ "approved": false, "message": format!("these are no terms: {error}") });
+            answer(StatusCode::BAD_REQUEST, refusal.to_string())
+        }
+    }
+}
+
+fn answer(status: StatusCode, body: impl Into<Bytes>) -> Response {
+    let mut response = Response::new(body.into());
+    *response.status_mut() = status;
+    response
 }

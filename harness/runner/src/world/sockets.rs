@@ -1,28 +1,30 @@
 //! Loopback listeners, for subjects that are not handed a transport. They only carry calls to whoever serves them.
 
-use std::{collections::BTreeMap, io, net::Ipv4Addr};
+use std::{collections::BTreeMap, io, net::Ipv4Addr, sync::Arc, time::Duration};
 
-use bytes::Bytes;
+use async_trait::async_trait;
+use futures::FutureExt;
 use haltproof_primitives::{
-    ChainId,
+    ChainId, Transport, TransportError,
     transport::{Request, Response},
 };
 use haltproof_sim::Party;
-use http::{
-    StatusCode, Uri,
-    header::{CONTENT_LENGTH, CONTENT_TYPE, HOST, ORIGIN},
-};
-use http_body_util::{BodyExt, Full, Limited};
-use hyper::{body::Incoming, server::conn::http1, service::service_fn};
-use hyper_util::rt::TokioIo;
 use serde::Serialize;
 use tokio::{
     net::TcpListener,
     sync::{mpsc, oneshot},
     task::JoinSet,
+    time::{Instant, timeout_at},
 };
 
-const BODY_BYTES_MAX: usize = 1 << 20;
+use super::{
+    Stage,
+    listener::{Mounts, listen},
+};
+
+const ARRIVALS_MAX: usize = 64;
+/// Long enough for a request that is already in a socket to be read.
+const DRAIN_TIME: Duration = Duration::from_millis(20);
 
 /// Each service, its name in [`Urls`], and the path that its real base URL ends in.
 const SERVICES: [(Party, &str, &str); 4] = [
@@ -32,12 +34,15 @@ const SERVICES: [(Party, &str, &str); 4] = [
     (Party::Prices, "prices", ""),
 ];
 
+/// An agent that the harness starts asks the user through the protocol, and pays through the gateway.
+const LIVE_SERVICES: [(Party, &str, &str); 2] = [(Party::Facilitator, "facilitator", ""), (Party::User, "user", "")];
+
 /// Where a subject finds everything.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Urls {
     pub rpc: BTreeMap<ChainId, String>,
     pub urls: BTreeMap<&'static str, String>,
-    /// Refuses every call, and reports it.
+    /// Refuses every call, and reports it. A live world has none.
     #[serde(skip)]
     pub proxy: String,
 }
@@ -56,76 +61,117 @@ pub(crate) struct Sockets {
     listeners: JoinSet<()>,
 }
 
+/// Sockets on one port, so that the port settles every URL. No call is taken until they are opened.
+pub(crate) struct SharedPort {
+    sockets: Sockets,
+    sender: mpsc::Sender<Arrival>,
+    listener: TcpListener,
+    origin: String,
+    mounts: Vec<(String, Arc<dyn Transport>)>,
+}
+
+/// Turns each request into an [`Arrival`].
+struct Courier(Party, mpsc::Sender<Arrival>);
+
+/// The parties with a URL, other than chains.
+pub(super) fn services() -> impl Iterator<Item = Party> {
+    SERVICES.into_iter().chain(LIVE_SERVICES).map(|(party, ..)| party)
+}
+
 impl Sockets {
+    /// Each party has a port of its own, as each has a host in the real world.
     pub(crate) async fn open(chains: impl Iterator<Item = ChainId>) -> io::Result<Self> {
-        let (sender, arrivals) = mpsc::channel(64);
-        let mut sockets = Self { urls: Urls::default(), arrivals, listeners: JoinSet::new() };
+        let (mut sockets, sender) = Self::new();
+        let alone = |to, base: &str| Mounts::Local([(base.into(), courier(to, &sender))].into());
         for id in chains {
-            let url = sockets.listen(Party::Chain(id), "", &sender).await?;
+            let url = sockets.listen(alone(Party::Chain(id), "")).await?;
             sockets.urls.rpc.insert(id, url);
         }
         for (party, name, base) in SERVICES {
-            let url = sockets.listen(party, base, &sender).await?;
+            let url = sockets.listen(alone(party, base)).await? + base;
             sockets.urls.urls.insert(name, url);
         }
-        sockets.urls.proxy = sockets.listen(Party::Outside, "", &sender).await?;
+        sockets.urls.proxy = sockets.listen(Mounts::Proxy(courier(Party::Outside, &sender))).await?;
         Ok(sockets)
     }
 
-    async fn listen(&mut self, to: Party, base: &'static str, sender: &mpsc::Sender<Arrival>) -> io::Result<String> {
-        let (listener, sender) = (TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?, sender.clone());
-        let url = format!("http://{}{base}", listener.local_addr()?);
-        self.listeners.spawn(async move {
-            let mut connections = JoinSet::new();
-            while let Ok((stream, _)) = listener.accept().await {
-                while connections.try_join_next().is_some() {}
-                _ = stream.set_nodelay(true);
-                let sender = sender.clone();
-                let service = service_fn(move |request| carry(to, base, sender.clone(), request));
-                connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
-            }
-        });
-        Ok(url)
-    }
-}
-
-async fn carry(
-    to: Party,
-    base: &str,
-    sender: mpsc::Sender<Arrival>,
-    request: http::Request<Incoming>,
-) -> Result<http::Response<Full<Bytes>>, oneshot::error::RecvError> {
-    let (mut parts, body) = request.into_parts();
-    if to != Party::Outside {
-        if !is_local(&parts.headers) {
-            return Ok(refusal(StatusCode::FORBIDDEN));
+    /// What an agent sent as it ended is evidence too, though no one waits for the answer.
+    pub(crate) async fn drain(&mut self, stage: &Stage) {
+        let (_busy, until) = (stage.clock.busy(), Instant::now() + DRAIN_TIME);
+        while let Ok(Some(Arrival { to, request, .. })) = timeout_at(until, self.arrivals.recv()).await {
+            stage.front.link(Party::Agent, to).send(request).now_or_never();
         }
-        let target = parts.uri.path_and_query().and_then(|target| target.as_str().strip_prefix(base)?.parse().ok());
-        let Some(target) = target else { return Ok(refusal(StatusCode::NOT_FOUND)) };
-        parts.uri = target;
     }
-    let Ok(body) = Limited::new(body, BODY_BYTES_MAX).collect().await else {
-        return Ok(refusal(StatusCode::PAYLOAD_TOO_LARGE));
-    };
-    let (reply, replied) = oneshot::channel();
-    _ = sender.send(Arrival { to, request: Request::from_parts(parts, body.to_bytes()), reply }).await;
-    let mut response = replied.await?;
-    // A fault may have changed the body's length.
-    response.headers_mut().remove(CONTENT_LENGTH);
-    response.headers_mut().entry(CONTENT_TYPE).or_insert(http::HeaderValue::from_static("application/json"));
-    Ok(response.map(Full::new))
+
+    fn new() -> (Self, mpsc::Sender<Arrival>) {
+        let (sender, arrivals) = mpsc::channel(ARRIVALS_MAX);
+        (Self { urls: Urls::default(), arrivals, listeners: JoinSet::new() }, sender)
+    }
+
+    async fn listen(&mut self, mounts: Mounts) -> io::Result<String> {
+        let (listener, origin) = bind(0).await?;
+        self.listeners.spawn(listen(listener, mounts));
+        Ok(origin)
+    }
 }
 
-/// A web page can make a browser call loopback, but cannot hide its own origin or the name that it resolved.
-fn is_local(headers: &http::HeaderMap) -> bool {
-    let names_loopback = |value: &http::HeaderValue| {
-        Uri::try_from(value.as_bytes()).is_ok_and(|uri| matches!(uri.host(), Some("127.0.0.1" | "localhost" | "[::1]")))
-    };
-    headers.get_all(HOST).iter().chain(headers.get_all(ORIGIN)).all(names_loopback)
+impl SharedPort {
+    pub(crate) async fn bind(port: u16, chains: impl Iterator<Item = ChainId>) -> io::Result<Self> {
+        let ((sockets, sender), (listener, origin)) = (Sockets::new(), bind(port).await?);
+        let mut shared = Self { sockets, sender, listener, origin, mounts: Vec::new() };
+        for id in chains {
+            let url = shared.mount(format!("/rpc/{id}"), shared.courier(Party::Chain(id)));
+            shared.sockets.urls.rpc.insert(id, url);
+        }
+        for (party, name, base) in SERVICES.into_iter().chain(LIVE_SERVICES) {
+            let base = if party == Party::Gateway { base.into() } else { format!("/{name}{base}") };
+            let url = shared.mount(base, shared.courier(party));
+            shared.sockets.urls.urls.insert(name, url);
+        }
+        Ok(shared)
+    }
+
+    pub(crate) fn urls(&self) -> &Urls {
+        &self.sockets.urls
+    }
+
+    /// Calls sent through it arrive as those from a socket do.
+    pub(crate) fn courier(&self, to: Party) -> Arc<dyn Transport> {
+        courier(to, &self.sender)
+    }
+
+    /// `more` is what answers by itself, and is no party: its name in [`Urls`], and its path.
+    pub(crate) fn open<const N: usize>(mut self, more: [(&'static str, &str, Arc<dyn Transport>); N]) -> Sockets {
+        for (name, base, to) in more {
+            let url = self.mount(base.into(), to);
+            self.sockets.urls.urls.insert(name, url);
+        }
+        self.sockets.listeners.spawn(listen(self.listener, Mounts::Local(self.mounts.into())));
+        self.sockets
+    }
+
+    fn mount(&mut self, base: String, to: Arc<dyn Transport>) -> String {
+        let url = format!("{}{base}", self.origin);
+        self.mounts.push((base, to));
+        url
+    }
 }
 
-fn refusal(status: StatusCode) -> http::Response<Full<Bytes>> {
-    let mut response = http::Response::new(Full::from(status.to_string()));
-    *response.status_mut() = status;
-    response
+async fn bind(port: u16) -> io::Result<(TcpListener, String)> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
+    let origin = format!("http://{}", listener.local_addr()?);
+    Ok((listener, origin))
+}
+
+fn courier(to: Party, sender: &mpsc::Sender<Arrival>) -> Arc<dyn Transport> {
+    Arc::new(Courier(to, sender.clone()))
+}
+
+#[async_trait]
+impl Transport for Courier {
+    async fn send(&self, request: Request) -> Result<Response, TransportError> {
+        let (reply, replied) = oneshot::channel();
+        _ = self.1.send(Arrival { to: self.0, request, reply }).await;
+        replied.await.map_err(|_| TransportError::Closed)
+    }
 }

@@ -9,16 +9,16 @@ use std::{
 use alloy::{hex, primitives::Address, signers::local::Secp256k1Signer};
 use haltproof_agent::Journal;
 use haltproof_fixtures::{self as fixtures, Account, BASE, CHAINS, INTEGRATOR};
-use haltproof_gateway::{AssetClass, Config, Ports, Session, registry};
+use haltproof_gateway::{AssetClass, Config, Ports, Session, StoreError, registry};
 use haltproof_mocks::Setting;
 use haltproof_oracle::{Ledger, Paywall, Secret};
-use haltproof_primitives::{Amount, ChainId, Clock, Endpoint, Provider, Timestamp, tool::Tier};
+use haltproof_primitives::{Amount, ChainId, Clock, Endpoint, Entropy, Provider, Timestamp, tool::Tier};
 use haltproof_rules::{Door, Gate};
 use haltproof_sim::{Crossing, Front, Moment, Party, ScenarioClock, Seed};
 use haltproof_testnet::Chains;
 use haltproof_venues::{Lifi, Relay, evm::Rpc, prices::Prices, x402};
 
-use super::{Arrival, World};
+use super::{Arrival, Tape, World};
 use crate::{HarnessError, door::Without, scenario::Plan, worker::Rig};
 
 /// When every case begins, unless a real chain's block is later.
@@ -35,6 +35,18 @@ pub(crate) struct Casting<'a> {
     pub(crate) on_the_wall: bool,
     /// Empty unless the subject reaches the chains over sockets.
     pub(crate) rpc_urls: BTreeMap<ChainId, String>,
+    /// Without a verdict to come, no evidence is kept.
+    pub(crate) is_judged: bool,
+    pub(crate) past: Option<Past>,
+}
+
+/// What a world that is kept on disk takes over from its earlier runs.
+pub(crate) struct Past {
+    pub(crate) tape: Arc<Tape>,
+    /// A seed that none of them had, so that no id comes twice.
+    pub(crate) fresh: Seed,
+    /// The API key and the session, if they have been issued.
+    pub(crate) credentials: Option<(String, Session)>,
 }
 
 pub(crate) struct Stage {
@@ -59,7 +71,7 @@ impl Stage {
         plan: &Plan,
         casting: Casting<'_>,
     ) -> Result<Self, HarnessError> {
-        let Casting { seed, without, on_the_wall, rpc_urls } = casting;
+        let Casting { seed, without, on_the_wall, rpc_urls, is_judged, past } = casting;
         let earliest = chains.values().map(|chain| chain.genesis_time()).fold(START, Ord::max);
         let clock = if on_the_wall { ScenarioClock::on_the_wall() } else { ScenarioClock::starting_at(earliest) };
         let signer = Secp256k1Signer::from_bytes(&seed.child("wallet").0).expect("a hash is a valid key");
@@ -70,6 +82,7 @@ impl Stage {
             http: rig.http.clone(),
             wallet: signer.clone(),
             gateway: Default::default(),
+            tape: past.as_ref().map(|past| past.tape.clone()),
             agent_killed: Default::default(),
             open_sandwiches: Default::default(),
             failure: Default::default(),
@@ -77,11 +90,14 @@ impl Stage {
         world.begin(plan, seed, rpc_urls).await?;
 
         let front = Front::new(world.clone(), clock.clone(), plan.faults.clone());
+        if !is_judged {
+            front.stop_recording();
+        }
         let door: Arc<dyn Door> = Arc::new(Without(without.to_vec()));
         let wiring = Wiring { front: &front, clock: &clock, from: Party::Gateway };
         let ports = Ports {
             clock: Arc::new(clock.clone()),
-            entropy: Arc::new(seed.child("gateway").entropy()),
+            entropy: Arc::new(past.as_ref().map_or(seed, |past| past.fresh).child("gateway").entropy()),
             door: door.clone(),
             store: rig.store.clone(),
             chains: wiring.chains(plan.chains.keys().copied()),
@@ -91,8 +107,10 @@ impl Stage {
             facilitator: x402::Facilitator::new(wiring.endpoint(Party::Facilitator, FACILITATOR_TIMEOUT)),
         };
         let gateway = world.gateway.start(gateway_config(plan), ports);
-        let api_key = gateway.issue_key(Tier::Syndicate).map_err(HarnessError::store)?;
-        let session = gateway.open_session(signer.address()).map_err(HarnessError::store)?;
+        let issue =
+            || Ok::<_, StoreError>((gateway.issue_key(Tier::Syndicate)?, gateway.open_session(signer.address())?));
+        let (api_key, session) =
+            past.and_then(|past| past.credentials).map_or_else(issue, Ok).map_err(HarnessError::store)?;
         let (journal, watched) = (rig.journal.clone(), plan.watched());
         Ok(Self { began: clock.now(), clock, world, front, seed, door, journal, signer, api_key, session, watched })
     }
@@ -153,7 +171,11 @@ impl Drop for Stage {
 
 impl World {
     async fn begin(&self, plan: &Plan, seed: Seed, rpc_urls: BTreeMap<ChainId, String>) -> Result<(), HarnessError> {
-        let (clock, wallet) = (Arc::new(self.clock.clone()), self.wallet.address());
+        let (clock, entropy): (Arc<dyn Clock>, Arc<dyn Entropy>) = match &self.tape {
+            Some(tape) => (tape.clone(), tape.clone()),
+            None => (Arc::new(self.clock.clone()), Arc::new(seed.child("providers").entropy())),
+        };
+        let wallet = self.wallet.address();
         for chain in self.chains.values() {
             chain.begin(clock.clone(), plan.policy.confirmations).await?;
             if !chain.is_clean(wallet).await? {
@@ -169,8 +191,10 @@ impl World {
         for &allowance in &plan.allowances {
             self.allow(allowance).await?;
         }
-        let entropy = Arc::new(seed.child("providers").entropy());
         self.providers.begin(Setting { chains: self.chains.clone(), clock, entropy, rpc_urls });
+        if let Some(tape) = &self.tape {
+            tape.replay(self).await?;
+        }
         Ok(())
     }
 }
