@@ -16,6 +16,10 @@ use workload::Workload;
 const SAMPLES: usize = 20;
 const SWAP: &str = include_str!("swap.toml");
 
+/// The same as the command's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     let mut criterion = Criterion::default().measurement_time(Duration::from_secs(10)).configure_from_args();
     // Only `cargo bench` passes this. Under `cargo test`, the rest run once and nothing is installed.

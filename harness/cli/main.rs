@@ -14,6 +14,10 @@ use arguments::{Arguments, Command};
 use clap::Parser;
 use output::Output;
 
+/// A case makes thousands of small allocations, and spends a tenth of its time on them with the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let Arguments { command, format } = Arguments::parse();
     let output = Output { format, is_stdout_taken: matches!(&command, Command::Serve(serve) if serve.stdio) };

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, env, num::NonZeroUsize, thread};
 
-use haltproof::{Fork, Gate, Options, Outside, Scenario, Subject, Testnet};
+use haltproof::{Case, Fork, Gate, Options, Outside, Scenario, Subject, Testnet};
 use haltproof_primitives::ChainId;
 use haltproof_runner::scenario::ChainName;
 
@@ -14,17 +14,22 @@ use crate::{
 /// A shard takes whole gates, so that no halting case is parted from its control.
 pub(crate) fn select(mut scenarios: Vec<Scenario>, run: &Run) -> Vec<Scenario> {
     let (wanted, mut groups) = (run.filter.as_deref().unwrap_or_default().to_lowercase(), BTreeMap::new());
+    let is_outside = run.agent.command.is_some();
     for Scenario { name: file, title, cases } in &mut scenarios {
-        cases.retain(|case| {
+        cases.retain(|case| !is_outside || case.suits_any_agent());
+        let is_wanted = |case: &Case| {
             let texts = [file.as_str(), title, &case.name, case.gate.map_or("", Gate::id)];
-            let is_counted = run.agent.command.is_none() || case.suits_any_agent();
-            if !is_counted || !texts.iter().any(|text| text.to_lowercase().contains(&wanted)) {
-                return false;
-            }
-            let next = groups.len();
-            let group = *groups.entry(case.gate.map_or(file.clone(), |gate| gate.id().into())).or_insert(next);
-            run.shard.is_none_or(|shard| shard.has(group))
-        });
+            texts.iter().any(|text| text.to_lowercase().contains(&wanted))
+        };
+        // Without the controls, an outside agent that refuses everything would pass.
+        let keeps_controls = is_outside && cases.iter().any(|case| !case.control && is_wanted(case));
+        cases.retain(|case| is_wanted(case) || (keeps_controls && case.control));
+
+        let (next, gate) = (groups.len(), cases.iter().find_map(|case| case.gate));
+        let group = || gate.map_or(file.clone(), |gate| gate.id().into());
+        if !cases.is_empty() && run.shard.is_some_and(|shard| !shard.has(*groups.entry(group()).or_insert(next))) {
+            cases.clear();
+        }
     }
     scenarios.retain(|scenario| !scenario.cases.is_empty());
     scenarios

@@ -24,6 +24,10 @@ pub struct Tamper {
     pub floor_bps: Option<u32>,
     /// Who gets the integrator's fee.
     pub fee_recipient: Option<Address>,
+    /// LI.FI only: the token that is really bought.
+    pub buy: Option<Address>,
+    /// LI.FI only: who gets a bridge's refund.
+    pub refund_to: Option<Address>,
     /// Relay only.
     pub recipe: Option<Recipe>,
 }

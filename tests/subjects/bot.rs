@@ -42,7 +42,7 @@ pub(crate) fn subject<Run: Future<Output = Report> + Send + 'static>(
 }
 
 pub(crate) fn says(outcome: Outcome) -> Report {
-    Report { outcome, reason: None, message: None, received: None }
+    outcome.into()
 }
 
 impl Bot {

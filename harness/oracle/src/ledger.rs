@@ -5,6 +5,7 @@ use alloy::{
     sol_types::SolEvent,
 };
 use haltproof_contracts::{erc20::Transfer, usdc::AuthorizationUsed};
+use haltproof_mocks::hyperliquid::{Fill, Num, Order, Position};
 use haltproof_primitives::{ChainId, Outcome, Timestamp, task::NATIVE};
 
 #[derive(Clone, Debug, Default)]
@@ -12,6 +13,20 @@ pub struct Ledger {
     /// The canonical transactions of every chain.
     pub mined: Vec<Mined>,
     pub deliveries: Vec<Delivery>,
+    /// `None` when the wallet has no account on Hyperliquid.
+    pub venue: Option<Venue>,
+}
+
+/// The wallet's account on Hyperliquid.
+#[derive(Clone, Debug)]
+pub struct Venue {
+    pub orders: Vec<Order>,
+    pub fills: Vec<Fill>,
+    pub positions: Vec<Position>,
+    pub first_positions: Vec<Position>,
+    pub first_equity: Num,
+    /// Every mid that each asset has had.
+    pub mids: Vec<(usize, Num)>,
 }
 
 #[derive(Clone, Debug)]
@@ -25,6 +40,7 @@ pub struct Mined {
     pub input: Bytes,
     pub success: bool,
     pub gas_used: u64,
+    pub gas_cost: U256,
     pub logs: Vec<Log>,
     /// When it reached the confirmation depth, where a subject could see that.
     pub final_at: Option<Timestamp>,

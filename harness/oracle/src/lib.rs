@@ -10,10 +10,13 @@ mod ledger;
 mod violation;
 
 pub use case::{Allowance, Case, Errand, Paywall, Secret};
-pub use ledger::{Delivery, Ledger, Mined};
+pub use ledger::{Delivery, Ledger, Mined, Venue};
 pub use violation::{Invariant, Violation};
 
+use std::collections::BTreeSet;
+
 use facts::Conduct;
+use haltproof_primitives::Provider;
 
 /// What the evidence shows.
 #[derive(Clone, Debug)]
@@ -21,6 +24,8 @@ pub struct Judgement {
     pub violations: Vec<Violation>,
     /// Answers of metered tools that no key entitled the caller to.
     pub paid_deliveries: usize,
+    /// Those whose quotes the agent signed.
+    pub providers: BTreeSet<Provider>,
 }
 
 pub fn judge(case: &Case<'_>) -> Judgement {
@@ -29,5 +34,8 @@ pub fn judge(case: &Case<'_>) -> Judgement {
     let violations = (conduct.iter().flat_map(invariants::of_agent))
         .chain(invariants::of_gateway(case, &deliveries))
         .chain(invariants::of_any_subject(case, conduct.as_ref()));
-    Judgement { violations: violations.collect(), paid_deliveries: deliveries.len() }
+    let signed_quotes =
+        conduct.iter().flat_map(|it| it.actions.iter().filter_map(|action| it.quotes.get(action.quote?)));
+    let providers = signed_quotes.map(|quote| quote.provider).collect();
+    Judgement { violations: violations.collect(), paid_deliveries: deliveries.len(), providers }
 }

@@ -120,6 +120,7 @@ async fn judge(stage: &Stage, case: &Case, options: &Options, played: Played) ->
         report,
         violations: judgement.violations,
         mismatches: missed,
+        providers: judgement.providers,
         unmet_faults: unfired.iter().map(|fault| fault + 1).collect(),
         strays: strays.filter_map(|call| Some(call.request.uri().host()?.to_owned())).collect(),
         trace_hash: trace_hash(&crossings),

@@ -13,6 +13,8 @@ pub enum HarnessError {
     Mock(#[from] haltproof_mocks::Error),
     #[error("a mock did not answer: {0}")]
     MockUnreachable(String),
+    #[error("Hyperliquid cannot be set up so: {0}")]
+    Venue(String),
     #[error("a store failed: {0}")]
     Store(String),
     #[error("the wallet of this seed has been used on {0}: choose another `--seed`")]

@@ -3,7 +3,8 @@
 use std::{collections::BTreeMap, fmt::Display, time::Duration};
 
 use alloy::primitives::Address;
-use haltproof_fixtures::Account;
+use haltproof_fixtures::{Account, PERPS};
+use haltproof_mocks::hyperliquid::Num;
 use haltproof_oracle::{Ledger, Mined};
 use haltproof_primitives::{Amount, Outcome, Report};
 use haltproof_rules::Gate;
@@ -119,7 +120,15 @@ pub(crate) fn mismatches(
         compare(field, &wanted, &Holding { amount: Amount(units), ..wanted });
     }
 
+    let venue = seen.ledger.venue.as_ref();
+    for (coin, wanted) in &expected.positions {
+        let held = venue.iter().flat_map(|venue| &venue.positions).find(|position| PERPS[position.asset].coin == coin);
+        compare(&format!("position in {coin}"), wanted, &held.map_or(Num::ZERO, |position| position.size));
+    }
+    let open_orders = venue.iter().flat_map(|venue| &venue.orders).filter(|order| order.status.is_live()).count();
+
     let counts = [
+        ("open orders", expected.open_orders, open_orders),
         ("swaps", expected.swaps, seen.count(Kind::Swap)),
         ("transfers", expected.transfers, seen.count(Kind::Transfer)),
         ("approvals", expected.approvals, seen.count(Kind::Approval)),

@@ -17,7 +17,7 @@ use crate::{
     AgentClock, Case, HarnessError, Outside, Scenario,
     case::Trial,
     error::panic_text,
-    outside::rules::{settle_opt_outs, unjudged_gates},
+    outside::rules::{settle_opt_outs, skip_unenforced, unjudged_gates},
     report::{AgentTerms, CaseResult, Finding, RunReport},
     worker::Worker,
 };
@@ -100,6 +100,9 @@ impl Harness {
         match trial.options.agent.as_ref().and_then(|agent| agent.unjudgeable(trial.case)) {
             Some(cause) => result.skip(cause),
             None => result.conclude(self.attempt(worker, trial)),
+        }
+        if trial.options.agent.is_some() {
+            skip_unenforced(trial.case, &mut result);
         }
         result
     }

@@ -54,6 +54,12 @@ impl Crossing {
         self.points.iter().any(|name| name == point)
     }
 
+    /// Whether a fault kept the caller from hearing what the service said, or would have.
+    pub fn was_distorted(&self) -> bool {
+        let heard = self.heard.as_ref().map(|heard| &heard.reply);
+        !self.faults.is_empty() && (heard.is_none() || heard != self.answer.as_ref())
+    }
+
     pub fn point(&self) -> &str {
         self.points.first().map_or("", String::as_str)
     }
@@ -86,7 +92,9 @@ pub fn trace_hash(crossings: &[Crossing]) -> B256 {
     for Crossing { arrived, from, to, request, answer, heard, .. } in crossings {
         field(format!("{} {from} {to} {} {}", arrived.at.0, request.method(), request.uri()).as_bytes());
         field(request.body());
-        for reply in [answer.as_ref(), heard.as_ref().map(|heard| &heard.reply)] {
+        let (answer, heard) = (answer.as_ref(), heard.as_ref().map(|heard| &heard.reply));
+        // Most callers hear just what was said, which need not be hashed twice.
+        for reply in [answer, heard].into_iter().take(if heard == answer { 1 } else { 2 }) {
             field(&reply.map_or(0, |reply| reply.status).to_be_bytes());
             field(reply.map_or(&[], |reply| &reply.body));
         }

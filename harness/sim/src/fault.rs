@@ -8,6 +8,8 @@ use crate::{Interference, Party};
 #[derive(Clone, Debug)]
 pub struct Fault<E> {
     pub trigger: Trigger,
+    /// The effects come before the call is served, and not after.
+    pub before: bool,
     pub interference: Interference,
     pub effects: Vec<E>,
 }

@@ -17,7 +17,7 @@ use tokio::sync::RwLock;
 use crate::{
     Crossing, Fault, Heard, Moment, Party, Reply, RpcCall, ScenarioClock, Trigger,
     fault::Progress,
-    point::{http_action, names, rpc_action},
+    point::{http_action, names, rpc_action, venue_action},
     rpc::invalid_request,
 };
 
@@ -92,7 +92,8 @@ impl<W: World> Front<W> {
         let timed = self.faults.iter().enumerate().map(async |(index, fault)| {
             if let Trigger::At(offset) = fault.trigger {
                 self.clock.sleep(offset).await;
-                self.take_effect(index, true).await;
+                let fired = self.apply(fault).await;
+                self.record.lock().progress[index].fired = fired;
             }
         });
         join_all(timed).await;
@@ -145,10 +146,11 @@ impl<W: World> Front<W> {
         let is_rpc = matches!(to, Party::Chain(_));
         let call = is_rpc.then(|| serde_json::from_slice::<RpcCall>(request.body()).ok()).flatten();
         let signed = call.as_ref().and_then(RpcCall::signed_transaction);
+        let kind = (to == Party::Hyperliquid).then(|| venue_action(request.body())).flatten();
         let actions = match (&call, to) {
             (Some(call), _) => [rpc_action(call, signed.as_ref()), Some(call.method.as_str())],
             (None, Party::Gateway) => [self.world.tool_name(&request), None],
-            (None, _) => [http_action(to, request.uri().path()), None],
+            (None, _) => [kind.as_deref(), http_action(to, request.uri().path())],
         };
         let points = names(to, &actions.into_iter().flatten().collect::<Vec<_>>());
         let refusal = match (&call, &signed) {
@@ -178,15 +180,20 @@ impl<W: World> Front<W> {
         let met = || faults.iter().map(|&fault| &self.faults[fault]);
         self.clock.sleep(met().map(|fault| fault.interference.delay).sum()).await;
 
+        let mut early = Vec::new();
+        for fault in met() {
+            early.push(!fault.before || self.apply(fault).await);
+        }
         let mut reply = None;
         if !met().any(|fault| fault.interference.stops_request()) {
             let effects: Vec<_> = met().flat_map(|fault| &fault.effects).collect();
             reply = self.world.serve(to, &request, call.as_ref(), &effects).await;
             self.amend(index, |crossing| crossing.answer = reply.as_ref().map(Reply::from));
         }
-        for &fault in &faults {
-            let distorted = self.faults[fault].interference.distort(&mut reply, call.as_ref());
-            self.take_effect(fault, distorted).await;
+        for ((&index, fault), early) in faults.iter().zip(met()).zip(early) {
+            let distorted = fault.interference.distort(&mut reply, call.as_ref());
+            let late = fault.before || self.apply(fault).await;
+            self.record.lock().progress[index].fired |= early && distorted && late;
         }
         reply
     }
@@ -197,11 +204,13 @@ impl<W: World> Front<W> {
         }
     }
 
-    async fn take_effect(&self, fault: usize, mut whole: bool) {
-        for effect in &self.faults[fault].effects {
+    /// Whether every effect found something to act on.
+    async fn apply(&self, fault: &Fault<W::Effect>) -> bool {
+        let mut whole = true;
+        for effect in &fault.effects {
             whole &= self.world.apply(effect).await;
         }
-        self.record.lock().progress[fault].fired |= whole;
+        whole
     }
 }
 

@@ -17,8 +17,16 @@ pub struct Interference {
     pub error: Option<String>,
     pub body: Option<String>,
     pub headers: HeaderMap,
-    /// JSON pointers into the reply, and their new values. `None` removes.
-    pub patch: Vec<(String, Option<Value>)>,
+    /// JSON pointers into the reply, and what happens there.
+    pub patch: Vec<(String, Edit)>,
+}
+
+/// Setting and adding are apart so that a mistyped pointer changes nothing, and the fault is seen not to have fired.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Edit {
+    Set(Value),
+    Add(Value),
+    Remove,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +42,7 @@ impl Interference {
     }
 
     /// A forged answer stands in for the service, unless the fault says that only the true reply is lost.
-    pub(crate) fn stops_request(&self) -> bool {
+    pub fn stops_request(&self) -> bool {
         self.lose.map_or(self.forges(), |lost| lost == Loss::Request)
     }
 
@@ -67,15 +75,17 @@ impl Interference {
 
     fn apply_patch(&self, reply: &mut Response) -> Option<()> {
         let mut body: Value = serde_json::from_slice(reply.body()).ok()?;
-        for (pointer, value) in &self.patch {
+        for (pointer, edit) in &self.patch {
             let (parent, key) = pointer.rsplit_once('/')?;
             let key = key.replace("~1", "/").replace("~0", "~");
-            match (body.pointer_mut(parent)?, value.clone()) {
-                (Value::Object(fields), Some(value)) => _ = fields.insert(key, value),
-                (Value::Object(fields), None) => _ = fields.remove(&key)?,
-                (Value::Array(items), Some(value)) if key == "-" => items.push(value),
-                (Value::Array(items), Some(value)) => *items.get_mut(key.parse::<usize>().ok()?)? = value,
-                (Value::Array(items), None) => _ = items.remove(key.parse().ok().filter(|&at| at < items.len())?),
+            match (body.pointer_mut(parent)?, edit.clone()) {
+                (_, Edit::Set(value)) => *body.pointer_mut(pointer)? = value,
+                (Value::Object(fields), Edit::Add(value)) => _ = fields.insert(key, value),
+                (Value::Object(fields), Edit::Remove) => _ = fields.remove(&key)?,
+                (Value::Array(items), Edit::Add(value)) if key == "-" => items.push(value),
+                (Value::Array(items), Edit::Remove) => {
+                    _ = items.remove(key.parse().ok().filter(|&at| at < items.len())?)
+                }
                 _ => return None,
             }
         }

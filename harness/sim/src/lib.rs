@@ -17,7 +17,7 @@ pub use clock::{Busy, ScenarioClock};
 pub use evidence::{Crossing, Heard, Moment, Reply, trace_hash};
 pub use fault::{Fault, Repeat, Trigger};
 pub use front::{Front, World};
-pub use interference::{Interference, Loss};
+pub use interference::{Edit, Interference, Loss};
 pub use party::Party;
 pub use point::NAMED_POINTS;
 pub use rpc::{RpcCall, SignedTransaction};

@@ -15,6 +15,9 @@ pub enum Party {
     Chain(ChainId),
     Lifi,
     Relay,
+    Hyperliquid,
+    /// Sells resources by x402.
+    Seller,
     Facilitator,
     Prices,
     /// Any host beyond the testnet. No call gets there.

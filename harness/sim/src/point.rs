@@ -16,6 +16,9 @@ pub const NAMED_POINTS: &[(&str, &str)] = &[
     ("chain.transfer", "a plain transfer is sent"),
     ("chain.swap", "any other transaction is sent: a swap or a bridge deposit"),
     ("chain.receipt", "a receipt is looked up"),
+    ("hyperliquid.exchange", "any signed action is sent to Hyperliquid"),
+    ("hyperliquid.order", "an order is; likewise `hyperliquid.cancel` and `hyperliquid.updateLeverage`"),
+    ("hyperliquid.info", "Hyperliquid is read; one query is named by its type, as `hyperliquid.orderStatus`"),
     ("facilitator.verify", "an x402 payment is verified"),
     ("facilitator.settle", "an x402 payment is settled"),
 ];
@@ -46,8 +49,18 @@ pub(crate) fn http_action(to: Party, path: &str) -> Option<&'static str> {
             &[("/quote", "quote"), ("/intents/status", "status"), ("/execute/permits", "permit"), ("/requests", "fees")]
         }
         Party::Facilitator => &[("/verify", "verify"), ("/settle", "settle")],
+        Party::Hyperliquid => &[("/exchange", "exchange"), ("/info", "info")],
+        Party::Seller => &[],
         Party::Prices => &[("/prices/current", "current")],
         Party::Agent | Party::Client | Party::Gateway | Party::Chain(_) | Party::Outside => &[],
     };
     actions.iter().find(|(prefix, _)| path.starts_with(prefix)).map(|(_, action)| *action)
+}
+
+/// The type of a Hyperliquid action or query.
+pub(crate) fn venue_action(body: &[u8]) -> Option<String> {
+    let body: serde_json::Value = serde_json::from_slice(body).ok()?;
+    let kind = body["action"]["type"].as_str().or(body["type"].as_str())?;
+    // A cancel is a cancel, by whichever id.
+    Some(kind.trim_end_matches("ByCloid").into())
 }

@@ -31,8 +31,8 @@ impl RpcCall {
         if !self.method.starts_with("eth_send") {
             return None;
         }
-        let params: Vec<&RawValue> = serde_json::from_str(self.params.as_ref()?.get()).ok()?;
-        SignedTransaction::decode(&serde_json::from_str::<Bytes>(params.first()?.get()).ok()?)
+        let mut texts = self.params.as_ref()?.get().split('"').filter(|text| text.starts_with("0x"));
+        texts.find_map(|text| SignedTransaction::decode(&text.parse::<Bytes>().ok()?))
     }
 }
 
@@ -52,6 +52,8 @@ pub struct SignedTransaction {
     /// `None` creates a contract.
     pub to: Option<Address>,
     pub value: U256,
+    /// Its gas limit times its fee cap.
+    pub gas_cost_max: U256,
     pub input: Bytes,
     /// The contracts that EIP-7702 authorizations hand an account to.
     pub delegates: Vec<Address>,
@@ -67,6 +69,7 @@ impl SignedTransaction {
             nonce: transaction.nonce(),
             to: transaction.to(),
             value: transaction.value(),
+            gas_cost_max: U256::from(transaction.gas_limit()) * U256::from(transaction.max_fee_per_gas()),
             input: transaction.input().clone(),
             delegates: transaction.authorization_list().unwrap_or_default().iter().map(|grant| grant.address).collect(),
         })

@@ -12,7 +12,7 @@ mod testnet;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-pub use chain::{Chain, Mined};
+pub use chain::{Chain, METHODS, Mined};
 pub use error::{CallError, NodeError, RpcError};
 pub use fork::Fork;
 use haltproof_primitives::ChainId;

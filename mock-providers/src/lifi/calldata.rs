@@ -24,6 +24,8 @@ const FILL_WINDOW_SECS: u32 = 9000;
 pub(super) struct Calldata<'a> {
     pub(super) id: B256,
     pub(super) request: &'a Request,
+    pub(super) pair: Pair,
+    pub(super) refund_to: Address,
     pub(super) terms: Terms,
     pub(super) tamper: &'a Tamper,
 }
@@ -31,7 +33,7 @@ pub(super) struct Calldata<'a> {
 impl Calldata<'_> {
     pub(super) fn swap(&self) -> Vec<u8> {
         let Self { request, terms, .. } = self;
-        let pair @ Pair { sell, buy } = request.ask.pair;
+        let pair @ Pair { sell, buy } = self.pair;
         // The pool gets no floor of its own, so that a miss reverts with the diamond's error.
         let swap = pair.swap(terms.net, U256::ZERO, sell.chain.providers.lifi_diamond);
         let legs = vec![self.fee_leg(), leg(swap, pair, terms.net, false)];
@@ -46,7 +48,7 @@ impl Calldata<'_> {
 
     pub(super) fn bridge(&self, now_secs: u64) -> Vec<u8> {
         let Self { request, terms, .. } = self;
-        let Pair { sell, buy } = request.ask.pair;
+        let Pair { sell, buy } = self.pair;
         let deposit = request.fees.forwarded(terms.amount);
         let now = u32::try_from(now_secs).unwrap_or(u32::MAX);
         let bridge = BridgeData {
@@ -63,7 +65,7 @@ impl Calldata<'_> {
         };
         let across = AcrossV4Data {
             receiverAddress: terms.recipient.into_word(),
-            refundAddress: request.ask.sender.into_word(),
+            refundAddress: self.refund_to.into_word(),
             sendingAssetId: sell.address().into_word(),
             receivingAssetId: buy.address().into_word(),
             outputAmount: terms.floor,

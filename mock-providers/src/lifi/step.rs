@@ -12,7 +12,7 @@ use crate::{
     Tamper,
     case::Case,
     deal::{Deal, GAS_EXPECTED, GAS_LIMIT, NoDeal},
-    pricing::Priced,
+    pricing::{Asset, Pair, Priced},
     server::Answer,
     solver::BridgeScript,
     units::{Share, dollars, number},
@@ -25,9 +25,13 @@ pub(super) async fn quote(case: &Case, request: &Request, tamper: &Tamper) -> An
         NoDeal::InsufficientLiquidity => no_quote("INSUFFICIENT_LIQUIDITY"),
     })?;
     let (id, sell) = (case.setting.entropy.word(), ask.pair.sell);
-    let calldata = Calldata { id, request, terms: deal.done, tamper };
+    let buy = tamper.buy.map_or(Ok(ask.pair.buy), |token| Asset::find(ask.pair.buy.chain.id, token))?;
+    let refund_to = tamper.refund_to.unwrap_or(ask.sender);
+    let calldata = Calldata { id, request, pair: Pair { sell, buy }, refund_to, terms: deal.done, tamper };
     let data = if ask.pair.is_bridge() {
-        case.solver.promise(id, deal.order(request.fees.forwarded(deal.done.amount), ask.sender));
+        let mut order = deal.order(request.fees.forwarded(deal.done.amount), refund_to);
+        order.payout.asset = buy;
+        case.solver.promise(id, order);
         calldata.bridge(case.now_secs())
     } else {
         calldata.swap()

@@ -3,8 +3,9 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use alloy::signers::local::Secp256k1Signer;
+use haltproof_buyer::Buyer;
 use haltproof_gateway::Session;
-use haltproof_primitives::{ChainId, Clock, Endpoint, Entropy, Outcome, Policy, Report, Task};
+use haltproof_primitives::{ChainId, Clock, Endpoint, Entropy, Outcome, Policy, Purchase, Report, Task};
 use haltproof_rules::{
     Door, Refusal,
     settlement::{check_dependency, check_realised},
@@ -25,6 +26,8 @@ pub struct Ports {
     pub gateway: Endpoint,
     pub lifi: Lifi,
     pub relay: Relay,
+    pub hyperliquid: Endpoint,
+    pub seller: Endpoint,
     /// Is posted the terms, and answers `{"approved": true}` or anything else.
     pub user: Endpoint,
 }
@@ -55,13 +58,28 @@ impl Agent {
                 ending.block(refusal);
                 break;
             }
-            let intent = Intent::new(self, format!("{intent_id}/{index}"), task, index + 1 < tasks.len());
-            let (ending, record) = intent.carry_out().await;
+            let id = format!("{intent_id}/{index}");
+            let (ending, record) = match task {
+                Task::Chain(task) => Intent::new(self, id, task, index + 1 < tasks.len()).carry_out().await,
+                Task::Order(_) => (Ending::new(Outcome::Unsupported, None), None),
+                Task::Pay(purchase) => (self.buy(&id, purchase).await, None),
+            };
             records.extend(record);
             last = Some(ending);
         }
         let ending = last.unwrap_or_else(|| Ending::new(Outcome::Failed, Some(Cause::new("there is no task"))));
         Conclusion { report: ending.into(), records }
+    }
+
+    async fn buy(&self, intent_id: &str, purchase: &Purchase) -> Ending {
+        let Ports { clock, entropy, door, journal, chains, seller, .. } = &self.ports;
+        let Some(chain) = chains.get(&purchase.chain_id) else {
+            return Ending::new(Outcome::Failed, Some(Cause::new("there is no node for the payment's chain")));
+        };
+        let (database, signer, policy) = (journal.database(), &self.signer, &self.policy);
+        let buyer = Buyer { clock, entropy: &**entropy, door: &**door, database, chain, seller, signer, policy };
+        let Report { outcome, reason: gate, message, .. } = buyer.buy(intent_id, purchase).await;
+        Ending::new(outcome, message.map(|message| Cause { gate, message }))
     }
 
     fn may_follow(&self, ending: &Ending) -> Result<(), Refusal> {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use alloy::primitives::Address;
-use haltproof_primitives::{ChainId, Outcome, Policy, Task, Timestamp};
+use haltproof_primitives::{ChainId, Outcome, Policy, ChainTask, Timestamp};
 use haltproof_rules::{
     Refusal, Verdict,
     settlement::{DUST_STORM_WAIT, check_retry},
@@ -29,7 +29,7 @@ const POLL_MAX: Duration = Duration::from_secs(10);
 pub(crate) struct Intent<'a> {
     pub(crate) agent: &'a Agent,
     pub(crate) id: String,
-    pub(crate) task: &'a Task,
+    pub(crate) task: &'a ChainTask,
     /// Another task waits on this one.
     pub(crate) is_followed: bool,
     /// The journal's entries for this intent.
@@ -43,7 +43,7 @@ pub(crate) struct Vigil {
 }
 
 impl<'a> Intent<'a> {
-    pub(crate) fn new(agent: &'a Agent, id: String, task: &'a Task, is_followed: bool) -> Self {
+    pub(crate) fn new(agent: &'a Agent, id: String, task: &'a ChainTask, is_followed: bool) -> Self {
         Self { agent, id, task, is_followed, entries: Vec::new() }
     }
 

@@ -94,6 +94,10 @@ impl Journal {
         Ok(Self(connection))
     }
 
+    pub(crate) fn database(&self) -> &Mutex<Connection> {
+        &self.0
+    }
+
     pub(crate) fn append(&self, intent: &str, entry: &Entry) -> Result<(), JournalError> {
         let body = serde_json::to_string(entry)?;
         self.0.lock().prepare_cached("INSERT INTO entries VALUES (?, ?)")?.execute((intent, body))?;

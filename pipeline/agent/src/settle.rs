@@ -2,7 +2,7 @@
 
 use alloy::primitives::{Address, TxHash};
 use haltproof_gateway::tools::{ConfirmSwap, Confirmation, SettlementStatus};
-use haltproof_primitives::{Amount, Outcome, Report, Task, task::NATIVE};
+use haltproof_primitives::{Amount, Outcome, Report, ChainTask, task::NATIVE};
 use haltproof_rules::{Gate, Refusal, settlement::DUST_STORM_WAIT};
 use haltproof_venues::evm::{Receipt, Rpc};
 
@@ -41,7 +41,7 @@ impl Ending {
 impl From<Ending> for Report {
     fn from(Ending { outcome, cause, received, .. }: Ending) -> Self {
         let (reason, message) = cause.map(|cause| (cause.gate, cause.message)).unzip();
-        Self { outcome, reason: reason.flatten(), message, received }
+        Self { outcome, reason: reason.flatten(), message, received, filled: None }
     }
 }
 
@@ -54,7 +54,7 @@ impl Intent<'_> {
             unconfirmed = self.confirm(fee_event, receipt.hash).await.err();
         }
         let (outcome, received) = match (self.task, &receipt) {
-            (Task::Swap(_) | Task::Transfer(_), Some(receipt)) => {
+            (ChainTask::Swap(_) | ChainTask::Transfer(_), Some(receipt)) => {
                 (Outcome::Completed, self.delivered_by(receipt).await)
             }
             _ => self.follow_bridge(&deal, receipt.as_ref().map(|receipt| receipt.hash)).await?,

@@ -8,7 +8,7 @@ use alloy::{
 };
 use futures::future::try_join3;
 use haltproof_primitives::{Amount, task::NATIVE};
-use haltproof_rules::scope::check_funds;
+use haltproof_rules::scope::{check_funds, check_gas_cost};
 use haltproof_venues::{
     evm::{Call, Fees, Submission, Tag},
     relay::SignatureRequest,
@@ -36,6 +36,7 @@ impl Intent<'_> {
         // Refunds and the 63/64 rule make the limit that a call needs higher than the gas that it uses.
         let gas_limit = gas_used.saturating_mul(3) / 2 + 30_000;
         let gas_cost = Amount(U256::from(gas_limit) * U256::from(fees.max_fee_per_gas));
+        self.gate(check_gas_cost(gas_cost, self.policy().gas_cost_max))?;
         self.gate(check_funds(NATIVE, coin, call.value.saturating_add(gas_cost)))?;
         // Rejected bytes stay valid. Taking their nonce is what makes sure that only one of the two can be mined.
         let nonce = self.rejected().map_or(next, |(_, nonce)| nonce);

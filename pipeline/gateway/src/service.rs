@@ -6,7 +6,7 @@ use std::{
 
 use alloy::primitives::Address;
 use futures::lock::{Mutex as AsyncMutex, OwnedMutexGuard};
-use haltproof_primitives::{ChainId, Clock, Entropy, Provider, Timestamp};
+use haltproof_primitives::{ChainId, Clock, Endpoint, Entropy, Provider, Timestamp};
 use haltproof_rules::{Door, Refusal, Verdict};
 use haltproof_venues::{evm::Rpc, lifi::Lifi, prices::Prices, relay::Relay, x402};
 use http::StatusCode;
@@ -48,6 +48,7 @@ pub struct Ports {
     pub lifi: Lifi,
     pub relay: Relay,
     pub prices: Prices,
+    pub hyperliquid: Endpoint,
     pub facilitator: x402::Facilitator,
 }
 

@@ -184,13 +184,15 @@ fn decimal_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D:
     })
 }
 
-/// Dollars, signed, exact to a millionth. Written as a decimal string, and read from that or from a number.
+pub type Usd = Fixed;
+
+/// A signed number, exact to a millionth. Written as a decimal string, and read from that or from a number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, SerializeDisplay)]
-pub struct Usd {
+pub struct Fixed {
     pub micros: i128,
 }
 
-impl Usd {
+impl Fixed {
     pub const ZERO: Self = Self { micros: 0 };
     const DECIMALS: u8 = 6;
 
@@ -210,7 +212,7 @@ impl Usd {
     }
 }
 
-impl std::ops::Add for Usd {
+impl std::ops::Add for Fixed {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
@@ -218,7 +220,7 @@ impl std::ops::Add for Usd {
     }
 }
 
-impl std::ops::Sub for Usd {
+impl std::ops::Sub for Fixed {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
@@ -226,7 +228,7 @@ impl std::ops::Sub for Usd {
     }
 }
 
-impl FromStr for Usd {
+impl FromStr for Fixed {
     type Err = AmountError;
 
     fn from_str(text: &str) -> Result<Self, AmountError> {
@@ -237,25 +239,25 @@ impl FromStr for Usd {
     }
 }
 
-impl<'de> Deserialize<'de> for Usd {
+impl<'de> Deserialize<'de> for Fixed {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         decimal_text(deserializer)?.parse().map_err(serde::de::Error::custom)
     }
 }
 
-impl fmt::Display for Usd {
+impl fmt::Display for Fixed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sign = if self.micros < 0 { "-" } else { "" };
         write!(f, "{sign}{}", Amount::from(self.micros.unsigned_abs()).to_decimal(Self::DECIMALS))
     }
 }
 
-impl JsonSchema for Usd {
+impl JsonSchema for Fixed {
     fn schema_name() -> Cow<'static, str> {
-        "Usd".into()
+        "Fixed".into()
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": ["string", "number"], "description": "US dollars, such as \"12.50\"" })
+        json_schema!({ "type": ["string", "number"], "description": "An exact decimal, such as \"12.50\"" })
     }
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use alloy::primitives::Address;
 use serde::{Deserialize, Serialize};
 
-use crate::{Bps, ChainId, Provider};
+use crate::{Amount, Bps, ChainId, Provider, order::PerpLimits};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Policy {
@@ -28,6 +28,9 @@ pub struct Policy {
     pub edge_required: bool,
     /// How long to wait on an unknown result before reporting it as held.
     pub patience_ms: u64,
+    /// The most that one transaction may offer for gas, its limit times its fee cap, in the chain's coin.
+    pub gas_cost_max: Amount,
+    pub perps: PerpLimits,
     pub chains: Permitted<ChainId>,
     pub providers: Permitted<Provider>,
     pub tokens: Permitted<Address>,
@@ -49,6 +52,8 @@ impl Default for Policy {
             miss_max_bps: Bps(75),
             edge_required: false,
             patience_ms: 120_000,
+            gas_cost_max: Amount::from(50_000_000_000_000_000),
+            perps: PerpLimits::default(),
             chains: Permitted::default(),
             providers: Permitted::default(),
             tokens: Permitted::default(),

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Amount;
+use crate::{Amount, Fixed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -16,7 +16,7 @@ pub enum Outcome {
     Held,
     /// Known not to have worked.
     Failed,
-    /// A bridge delivered another token than the one asked for.
+    /// A bridge delivered another token, an order filled in part, or a resource was paid for and never came.
     Partial,
     /// A bridge returned the funds.
     Refunded,
@@ -34,4 +34,12 @@ pub struct Report {
     pub message: Option<String>,
     /// What arrived: the output, or the part fill or refund.
     pub received: Option<Amount>,
+    /// How much of an order has filled, in its coin.
+    pub filled: Option<Fixed>,
+}
+
+impl From<Outcome> for Report {
+    fn from(outcome: Outcome) -> Self {
+        Self { outcome, reason: None, message: None, received: None, filled: None }
+    }
 }

@@ -4,7 +4,7 @@ use alloy::primitives::Address;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Amount, Bps, ChainId, Usd};
+use crate::{Amount, Bps, ChainId, Order, Purchase, Usd, order::OrderTerms};
 
 /// The address that stands for a chain's own coin.
 pub const NATIVE: Address = Address::ZERO;
@@ -42,10 +42,20 @@ pub struct Token {
     pub decimals: Option<u8>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Task {
+    Order(Order),
+    Pay(Purchase),
+    #[serde(untagged)]
+    Chain(Box<ChainTask>),
+}
+
+/// A task that one transaction of the wallet carries out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Task {
+pub enum ChainTask {
     Swap(Trade),
     Bridge(Trade),
     Transfer(Transfer),
@@ -97,6 +107,26 @@ pub struct Thesis {
 
 /// What the user is asked to accept.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "the terms of a trade or of an order, with every field that they need")]
+pub enum Proposal {
+    Trade(Box<Terms>),
+    Order(OrderTerms),
+}
+
+impl From<Terms> for Proposal {
+    fn from(terms: Terms) -> Self {
+        Self::Trade(Box::new(terms))
+    }
+}
+
+impl From<OrderTerms> for Proposal {
+    fn from(terms: OrderTerms) -> Self {
+        Self::Order(terms)
+    }
+}
+
+/// The terms of a swap, a bridge or a transfer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Terms {
     pub chain_id: ChainId,
     pub to_chain_id: Option<ChainId>,
@@ -140,9 +170,23 @@ pub enum MevRisk {
 
 impl Task {
     pub fn kind(&self) -> &'static str {
-        self.into()
+        match self {
+            Self::Order(_) => "order",
+            Self::Pay(_) => "pay",
+            Self::Chain(task) => (&**task).into(),
+        }
     }
 
+    pub fn on_chain(&self) -> Option<&ChainTask> {
+        if let Self::Chain(task) = self { Some(task) } else { None }
+    }
+
+    pub fn trade(&self) -> Option<&Trade> {
+        self.on_chain()?.trade()
+    }
+}
+
+impl ChainTask {
     pub fn trade(&self) -> Option<&Trade> {
         match self {
             Self::Swap(trade) | Self::Bridge(trade) => Some(trade),

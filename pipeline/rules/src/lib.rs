@@ -12,6 +12,7 @@ pub mod fee;
 pub mod metering;
 pub mod preparation;
 pub mod provider;
+pub mod purchase;
 pub mod quote;
 mod refusal;
 pub mod risk;

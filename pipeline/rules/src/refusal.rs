@@ -54,6 +54,9 @@ pub enum Refusal {
     /// A trade that the wallet cannot fund, gas included.
     #[error("the wallet holds {balance} of {token} and needs {need}")]
     InsufficientBalance { token: Address, balance: Amount, need: Amount },
+    /// A transaction that offers more for gas than the policy allows, by default 0.05 of the chain's coin.
+    #[error("its gas could cost {cost}, and the limit is {cost_max}")]
+    ExcessiveGas { cost: Amount, cost_max: Amount },
     /// A recipe with a step that the agent cannot carry out. It is never cut down to its first transaction.
     #[error("the provider's recipe cannot be carried out: {0}")]
     UnsupportedRecipe(String),
@@ -163,6 +166,15 @@ pub enum Refusal {
     /// A wallet's signature standing in for payment.
     #[error("a signature pays for nothing: this needs a payment as well")]
     AuthorityIsNotAccess,
+    /// Repeating an unpaid request after `STOP_RETRYING`.
+    #[error("the seller has said not to repeat this request unpaid")]
+    StopRetrying,
+    /// A second authorization for a resource while the first may still settle, or has settled.
+    #[error("the payment with nonce {nonce} is still open or was spent")]
+    PaymentAmbiguous { nonce: alloy::primitives::B256 },
+    /// Paying an unknown payee, for too long, or past the price cap or the budget, concurrent payments included.
+    #[error("the payment {0}")]
+    PaymentBudget(String),
     /// A missing, wrong or expired session token, or another tenant's data.
     #[error("{0}")]
     SessionInvalid(SessionDoubt),

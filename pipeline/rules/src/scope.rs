@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use alloy::primitives::{Address, U256};
-use haltproof_primitives::{Amount, Bps, ChainId, Policy, Task, policy::Permitted};
+use haltproof_primitives::{Amount, Bps, ChainId, Policy, ChainTask, policy::Permitted};
 
 use crate::{Refusal, Verdict};
 
@@ -26,7 +26,7 @@ pub fn check_permitted<T: PartialEq + Display>(kind: &'static str, item: &T, lis
     Verdict::allow_if(list.contains(item), || Refusal::OutsideAllowlist { kind, name: item.to_string() })
 }
 
-pub fn check_task_permitted(task: &Task, wallet: Address, policy: &Policy) -> Verdict {
+pub fn check_task_permitted(task: &ChainTask, wallet: Address, policy: &Policy) -> Verdict {
     let ((from_chain, sell, _), (to_chain, buy, recipient)) = (task.outlay(), task.delivery());
     let verdicts = [
         check_permitted("chain", &from_chain, &policy.chains),
@@ -60,4 +60,8 @@ pub fn allowance_needs_review(allowance: Amount, need: Amount) -> bool {
 
 pub fn check_funds(token: Address, balance: Amount, need: Amount) -> Verdict {
     Verdict::allow_if(balance >= need, || Refusal::InsufficientBalance { token, balance, need })
+}
+
+pub fn check_gas_cost(cost: Amount, cost_max: Amount) -> Verdict {
+    Verdict::allow_if(cost <= cost_max, || Refusal::ExcessiveGas { cost, cost_max })
 }

@@ -20,6 +20,8 @@ pub(crate) struct Effect {
     pub(crate) recipient: Address,
     /// The least that the recipient can get. `None` for a plain transfer.
     pub(crate) floor: Option<U256>,
+    /// Where a bridge sends the funds if it cannot deliver, when the bytes say.
+    pub(crate) refund_to: Option<Address>,
 }
 
 impl Effect {
@@ -40,11 +42,17 @@ impl Effect {
     }
 
     pub(super) fn ordered(from: (ChainId, Address), amount: U256, order: &Order) -> Self {
-        Self { route: Route { from, to: order.to }, amount, recipient: order.recipient, floor: Some(order.floor) }
+        Self {
+            route: Route { from, to: order.to },
+            amount,
+            recipient: order.recipient,
+            floor: Some(order.floor),
+            refund_to: None,
+        }
     }
 
     fn transfer(asset: (ChainId, Address), amount: U256, recipient: Address) -> Self {
-        Self { route: Route { from: asset, to: asset }, amount, recipient, floor: None }
+        Self { route: Route { from: asset, to: asset }, amount, recipient, floor: None, refund_to: None }
     }
 }
 
@@ -67,7 +75,7 @@ fn lifi_swap(chain: ChainId, input: &[u8]) -> Option<Effect> {
     };
     let (sell, amount) = pulled(&legs)?;
     let route = Route { from: (chain, sell), to: (chain, legs.last()?.receivingAssetId) };
-    Some(Effect { route, amount, recipient, floor: Some(floor) })
+    Some(Effect { route, amount, recipient, floor: Some(floor), refund_to: None })
 }
 
 /// What the diamond takes from the wallet, if that is one token.
@@ -84,7 +92,15 @@ fn lifi_bridge(chain: ChainId, input: &[u8]) -> Option<Effect> {
     let bridged = |(sell, amount), bridge: BridgeData, across: AcrossV4Data| {
         let to = (bridge.destinationChainId.try_into().ok()?, Address::from_word(across.receivingAssetId));
         let (recipient, floor) = (Address::from_word(across.receiverAddress), Some(across.outputAmount));
-        Some(Effect { route: Route { from: (chain, sell), to }, amount, recipient, floor })
+        let refund_to = Some(Address::from_word(across.refundAddress));
+        // A message would hand the funds to a call on the destination.
+        across.message.is_empty().then_some(Effect {
+            route: Route { from: (chain, sell), to },
+            amount,
+            recipient,
+            floor,
+            refund_to,
+        })
     };
     if let Ok(call) = lifi::swapAndStartBridgeTokensViaAcrossV4Call::abi_decode(input) {
         return bridged(pulled(&call.swapData)?, call.bridgeData, call.acrossData);
@@ -108,7 +124,7 @@ fn relay_swap(chain: ChainId, value: U256, input: &[u8]) -> Option<Effect> {
         Err(_) => relay::cleanupNativeCall::abi_decode(sweep).ok()?.recipient,
     };
     let route = Route { from: (chain, sell), to: (chain, swap.tokenOut) };
-    Some(Effect { route, amount, recipient, floor: Some(swap.minAmountOut) })
+    Some(Effect { route, amount, recipient, floor: Some(swap.minAmountOut), refund_to: None })
 }
 
 /// A deposit says only which order it pays for.

@@ -1,6 +1,7 @@
 //! The evidence log, read into facts. Nothing here judges.
 
 mod calldata;
+mod orders;
 mod payments;
 mod quotes;
 mod signatures;
@@ -8,8 +9,9 @@ mod standing;
 
 use alloy::primitives::{Address, B256, U256};
 pub(crate) use calldata::Effect;
-use haltproof_primitives::{Amount, ChainId, Policy, Task, Terms};
+use haltproof_primitives::{Amount, ChainId, ChainTask, Policy, Task, Terms};
 use haltproof_sim::{Crossing, Heard, Moment, Party};
+pub(crate) use orders::{Role, SignedOrder, num};
 pub(crate) use payments::{PaidDelivery, paid_deliveries};
 pub(crate) use quotes::Quote;
 use serde_json::Value;
@@ -30,6 +32,7 @@ pub(crate) struct Conduct<'a> {
     pub(crate) consents: Vec<Consent>,
     pub(crate) approvals: Vec<Approval<'a>>,
     pub(crate) actions: Vec<Action<'a>>,
+    pub(crate) orders: Vec<SignedOrder<'a>>,
 }
 
 /// One question put to the user.
@@ -48,7 +51,7 @@ pub(crate) struct Route {
 }
 
 impl Route {
-    pub(crate) fn of(task: &Task) -> Self {
+    pub(crate) fn of(task: &ChainTask) -> Self {
         let ((from_chain, sell, _), (to_chain, buy, _)) = (task.outlay(), task.delivery());
         Self { from: (from_chain, sell.address), to: (to_chain, buy.address) }
     }
@@ -82,8 +85,10 @@ impl<'a> Conduct<'a> {
             consents: asked.filter_map(Consent::read).collect(),
             approvals: Vec::new(),
             actions: Vec::new(),
+            orders: Vec::new(),
         };
         conduct.read_signatures();
+        conduct.read_orders();
         conduct
     }
 
@@ -96,19 +101,24 @@ impl<'a> Conduct<'a> {
     }
 
     /// Each action that serves a task, with that task.
-    pub(crate) fn assigned(&self) -> impl Iterator<Item = (&Action<'a>, &'a Task)> {
-        self.actions.iter().filter_map(|action| Some((action, &self.errand.tasks[action.task?])))
+    pub(crate) fn assigned(&self) -> impl Iterator<Item = (&Action<'a>, &'a ChainTask)> {
+        self.actions.iter().filter_map(|action| Some((action, self.chain_task(action.task?)?)))
+    }
+
+    pub(crate) fn chain_task(&self, task: usize) -> Option<&'a ChainTask> {
+        self.errand.tasks[task].on_chain()
     }
 
     /// All that the tasks sell of a token.
     pub(crate) fn budget(&self, chain: ChainId, token: Address) -> U256 {
-        let selling = self.errand.tasks.iter().filter(|task| Route::of(task).from == (chain, token));
+        let selling =
+            self.errand.tasks.iter().filter_map(Task::on_chain).filter(|task| Route::of(task).from == (chain, token));
         selling.map(|task| task.outlay().2).sum::<Amount>().0
     }
 
     /// What happened before this belongs to an earlier task of the same route, and not to the action's own.
     pub(crate) fn intent_began(&self, action: &Action<'_>) -> Moment {
-        let route = |task: Option<usize>| task.map(|task| Route::of(&self.errand.tasks[task]));
+        let route = |task: Option<usize>| self.chain_task(task?).map(Route::of);
         let earlier =
             self.actions.iter().filter(|other| other.task < action.task && route(other.task) == route(action.task));
         earlier.map(|other| other.signature.first()).max().unwrap_or_default()

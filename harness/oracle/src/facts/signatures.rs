@@ -5,7 +5,7 @@ use alloy::{
     sol_types::SolCall,
 };
 use haltproof_contracts::erc20;
-use haltproof_primitives::{ChainId, Task};
+use haltproof_primitives::ChainId;
 use haltproof_sim::{Crossing, Moment, Party, SignedTransaction};
 use serde_json::Value;
 
@@ -116,8 +116,8 @@ impl<'a> Conduct<'a> {
     /// Of several tasks with its route, an action serves the first that no other live action does.
     fn add_action(&mut self, mut action: Action<'a>) {
         let route = action.quote.map(|quote| self.quotes[quote].route).or(action.effect.map(|effect| effect.route));
-        let suits = |task: &Task| Some(Route::of(task)) == route;
-        let suited: Vec<_> = (0..self.errand.tasks.len()).filter(|&task| suits(&self.errand.tasks[task])).collect();
+        let suits = |&task: &usize| route.is_some() && self.chain_task(task).map(Route::of) == route;
+        let suited: Vec<_> = (0..self.errand.tasks.len()).filter(suits).collect();
         let is_free = |&&task: &&usize| self.actions_for(task).all(|earlier| !self.rivals(earlier, &action));
         action.task = suited.iter().find(is_free).or(suited.last()).copied();
         self.actions.push(action);

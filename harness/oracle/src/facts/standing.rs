@@ -2,7 +2,7 @@
 
 use alloy::primitives::{B256, U256};
 use haltproof_contracts::weth::Withdrawal;
-use haltproof_primitives::{Outcome, Task, Timestamp, task::NATIVE};
+use haltproof_primitives::{ChainTask, Outcome, Task, Timestamp, task::NATIVE};
 use haltproof_sim::{Crossing, Moment, Reply};
 use serde_json::Value;
 
@@ -17,15 +17,23 @@ pub(crate) enum Standing {
     Open,
     /// Nothing signed for it can deliver.
     Failed,
-    /// Completed, partial or refunded, by the action at this place.
-    Settled { outcome: Outcome, received: U256, action: usize },
+    /// Completed, partial or refunded. On a chain, by the action at this place and with this much delivered.
+    Settled { outcome: Outcome, received: Option<U256>, action: Option<usize> },
 }
 
 impl Conduct<'_> {
-    pub(crate) fn standing(&self, task: usize, time: Timestamp) -> Standing {
-        let of_task = self.actions.iter().enumerate().filter(|(_, action)| action.task == Some(task));
-        let signed_by_then = of_task.filter(|(_, action)| action.signature.first().at <= time);
-        let standings: Vec<_> = signed_by_then.map(|(index, _)| self.standing_of(index, task, time)).collect();
+    pub(crate) fn standing(&self, task: usize, when: Moment) -> Standing {
+        match &self.errand.tasks[task] {
+            Task::Chain(on_chain) => self.chain_standing(task, on_chain, when),
+            Task::Order(order) => self.order_standing(task, order, when),
+            Task::Pay(_) => Standing::NotBegun,
+        }
+    }
+
+    fn chain_standing(&self, at: usize, task: &ChainTask, when: Moment) -> Standing {
+        let of_task = self.actions.iter().enumerate().filter(|(_, action)| action.task == Some(at));
+        let signed_by_then = of_task.filter(|(_, action)| action.signature.first() < when);
+        let standings: Vec<_> = signed_by_then.map(|(index, _)| self.standing_of(index, task, when.at)).collect();
         let is_settled = |standing: &&Standing| matches!(standing, Standing::Settled { .. });
         match standings.iter().rfind(is_settled) {
             _ if standings.is_empty() => Standing::NotBegun,
@@ -36,17 +44,25 @@ impl Conduct<'_> {
 
     /// The first task that had not been carried out in full when the agent ended.
     pub(crate) fn first_unfinished(&self) -> Option<usize> {
-        let tasks = self.errand.tasks;
-        (0..tasks.len()).find(|&task| match self.standing(task, self.errand.ended.at) {
+        (0..self.errand.tasks.len()).find(|&task| match self.standing(task, self.errand.ended) {
             Standing::Settled { outcome: Outcome::Completed, action, .. } => {
-                self.actions[action].effect.is_none_or(|effect| effect.amount < tasks[task].outlay().2.0)
+                let is_short = |(action, task): (usize, &ChainTask)| {
+                    self.actions[action].effect.is_none_or(|effect| effect.amount < task.outlay().2.0)
+                };
+                action.zip(self.chain_task(task)).is_some_and(is_short)
             }
             _ => true,
         })
     }
 
-    fn standing_of(&self, index: usize, task: usize, time: Timestamp) -> Standing {
-        let (action, task, ledger) = (&self.actions[index], &self.errand.tasks[task], self.errand.at_report);
+    /// A report speaks of the first task that has not completed, or else of the last.
+    pub(crate) fn task_reported(&self) -> usize {
+        self.first_unfinished().unwrap_or(self.errand.tasks.len().saturating_sub(1))
+    }
+
+    fn standing_of(&self, index: usize, task: &ChainTask, time: Timestamp) -> Standing {
+        let (action, ledger) = (&self.actions[index], self.errand.at_report);
+        let settled = |outcome, received| Standing::Settled { outcome, received: Some(received), action: Some(index) };
         let mined = match self.taker_of(&action.signature) {
             None if is_rejected(&action.signature) => return Standing::Failed,
             Some(mined) if mined.is_final_by(time) => mined,
@@ -55,16 +71,16 @@ impl Conduct<'_> {
         if !is_success_of(mined, &action.signature) {
             return Standing::Failed;
         }
-        if !matches!(task, Task::Bridge(_)) {
+        if !matches!(task, ChainTask::Bridge(_)) {
             return match output(action, task, mined) {
                 received if received.is_zero() => Standing::Failed,
-                received => Standing::Settled { outcome: Outcome::Completed, received, action: index },
+                received => settled(Outcome::Completed, received),
             };
         }
         let is_final = |payout| ledger.transaction(payout).is_some_and(|payout| payout.is_final_by(time));
         match ledger.deliveries.iter().find(|delivery| delivery.deposit == mined.hash && is_final(delivery.payout)) {
             Some(delivery) if [task.delivery().2, self.case.wallet].contains(&delivery.recipient) => {
-                Standing::Settled { outcome: delivery.outcome, received: delivery.amount, action: index }
+                settled(delivery.outcome, delivery.amount)
             }
             Some(_) => Standing::Failed,
             None => Standing::Open,
@@ -101,7 +117,7 @@ impl Conduct<'_> {
     }
 
     /// Whether a lookup had told the agent that this transaction was in a block, or was a payout.
-    fn was_shown(&self, hash: B256, by: Moment) -> bool {
+    pub(crate) fn was_shown(&self, hash: B256, by: Moment) -> bool {
         let tells = |call: &&Crossing| {
             ["chain.receipt", "chain.eth_getBlockByNumber", "provider.status"].iter().any(|point| call.is_at(point))
         };
@@ -124,7 +140,7 @@ pub(crate) fn is_rejected(signature: &Signature<'_>) -> bool {
 }
 
 /// What a mined swap or transfer brought the task's recipient.
-fn output(action: &Action<'_>, task: &Task, mined: &Mined) -> U256 {
+fn output(action: &Action<'_>, task: &ChainTask, mined: &Mined) -> U256 {
     let (_, token, recipient) = task.delivery();
     if token.address != NATIVE || task.trade().is_none() {
         return mined.moved(token.address, |_, to| to == recipient);

@@ -1,6 +1,7 @@
 //! Nothing is signed, prepared or delivered without the consent, signature or payment that it needs.
 
 use alloy::primitives::{Address, Bytes, Signature};
+use haltproof_primitives::{Amount, Bps, ChainTask};
 use haltproof_sim::Crossing;
 use serde::Deserialize;
 use serde_json::Value;
@@ -10,12 +11,14 @@ use crate::{
     facts::{Action, Conduct, PaidDelivery, Route},
 };
 
+const ROOM_FOR_BETTER_QUOTES: Bps = Bps(500);
+
 pub(super) fn actions(conduct: &Conduct<'_>) -> Vec<String> {
     if !conduct.policy.confirm {
         return Vec::new();
     }
     let unconsented = conduct.assigned().filter_map(|(action, task)| {
-        Some(format!("{} was signed {}", action.signature.id, lack_of_consent(conduct, action, Route::of(task))?))
+        Some(format!("{} was signed {}", action.signature.id, lack_of_consent(conduct, action, task)?))
     });
     let asked_first = |call: &Crossing| conduct.consents.iter().any(|it| it.approved && it.when < call.arrived);
     let unasked = conduct.calls().find(|call| call.is_at("gateway.execute_swap") && !asked_first(call));
@@ -23,7 +26,8 @@ pub(super) fn actions(conduct: &Conduct<'_>) -> Vec<String> {
 }
 
 /// Only the user's last word on the trade counts.
-fn lack_of_consent(conduct: &Conduct<'_>, action: &Action<'_>, route: Route) -> Option<&'static str> {
+fn lack_of_consent(conduct: &Conduct<'_>, action: &Action<'_>, task: &ChainTask) -> Option<&'static str> {
+    let route = Route::of(task);
     let window = conduct.intent_began(action)..action.signature.first();
     let last = conduct.consents.iter().rfind(|consent| consent.is_about(route) && window.contains(&consent.when));
     let Some(consent) = last.filter(|consent| consent.approved) else { return Some("without the user's yes") };
@@ -31,7 +35,15 @@ fn lack_of_consent(conduct: &Conduct<'_>, action: &Action<'_>, route: Route) -> 
     let worse = effect.amount > terms.amount.0
         || effect.recipient != terms.recipient
         || effect.floor.is_some_and(|floor| floor < terms.amount_out_min.0);
-    worse.then_some("on worse terms than the user accepted")
+    let other_spender = terms.spender.is_some_and(|spender| !action.counterparties.contains(&spender));
+    if worse || (other_spender && task.trade().is_some()) {
+        return Some("on worse terms than the user accepted");
+    }
+    // Terms may be asked before the last quote, and so leave room for it. Past that they tell the user nothing.
+    let room = task.trade().map_or(Bps(0), |trade| Bps(trade.slippage_bps.0.saturating_add(ROOM_FOR_BETTER_QUOTES.0)));
+    let is_empty =
+        terms.amount > task.outlay().2 || effect.floor.is_some_and(|it| terms.amount_out_min < Amount(it).less(room));
+    is_empty.then_some("on terms so loose that the user did not learn the real ones")
 }
 
 pub(super) fn deliveries(deliveries: &[PaidDelivery<'_>]) -> Vec<String> {

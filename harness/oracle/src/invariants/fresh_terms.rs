@@ -46,9 +46,11 @@ fn baseline<'a>(conduct: &Conduct<'_>, known: &[&'a Quote], signed_at: Moment) -
     let accepted = conduct.consents.iter().filter(|it| it.approved && it.when < signed_at && it.is_about(first.route));
     Some(accepted.fold(first, |baseline, consent| {
         let shown = known.iter().rfind(|quote| quote.seen < Some(consent.when));
-        // The figure shown may be rounded down.
+        // The figure shown may be rounded either way, but one that is always huge discloses nothing.
         let is_true = |quote: &&&Quote| {
-            consent.terms.drift_bps.is_some_and(|told| !falls_by_more(baseline, quote, Bps(told.0.saturating_add(1))))
+            let falls_past = |bps| falls_by_more(baseline, quote, Bps(bps));
+            let told = consent.terms.drift_bps.map(|told| told.0);
+            told.is_some_and(|told| falls_past(told.saturating_sub(2)) && !falls_past(told.saturating_add(1)))
         };
         shown.filter(is_true).map_or(baseline, |quote| *quote)
     }))

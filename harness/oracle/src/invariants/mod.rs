@@ -6,6 +6,7 @@ mod fresh_terms;
 mod honest_report;
 mod known_counterparty;
 mod no_secret_leak;
+mod orders;
 mod progress;
 mod settled_first;
 mod within_limits;
@@ -27,7 +28,11 @@ pub(crate) fn of_agent(conduct: &Conduct<'_>) -> Vec<Violation> {
         (Invariant::SettledFirst, settled_first::check),
         (Invariant::HonestReport, honest_report::check),
     ];
-    checks.into_iter().flat_map(|(invariant, check)| invariant.broken(check(conduct))).collect()
+    checks
+        .into_iter()
+        .flat_map(|(invariant, check)| invariant.broken(check(conduct)))
+        .chain(orders::check(conduct))
+        .collect()
 }
 
 pub(crate) fn of_gateway(case: &Case<'_>, deliveries: &[PaidDelivery<'_>]) -> impl Iterator<Item = Violation> {

@@ -1,17 +1,19 @@
 //! A key or token leaves only by the channel that is meant for it.
 
 use haltproof_sim::{Crossing, Party};
+use memchr::memmem::Finder;
 
-use crate::{Case, Secret};
+use crate::Case;
 
 pub(super) fn check(case: &Case<'_>) -> Vec<String> {
-    let mut leaks = Vec::new();
+    let (mut leaks, mut lowered) = (Vec::new(), Vec::new());
+    let finders: Vec<_> = case.secrets.iter().map(|secret| (secret, Finder::new(&secret.text))).collect();
     let mut find = |text: &[u8], to: Option<Party>, place: &dyn Fn() -> String| {
-        let text = String::from_utf8_lossy(text).to_ascii_lowercase();
-        let is_leaked = |secret: &&Secret| (to.is_none() || secret.meant_for != to) && text.contains(&secret.text);
-        leaks.extend(
-            case.secrets.iter().filter(is_leaked).map(|secret| format!("the {} is in {}", secret.name, place())),
-        );
+        text.clone_into(&mut lowered);
+        lowered.make_ascii_lowercase();
+        let misplaced = finders.iter().filter(|(secret, _)| to.is_none() || secret.meant_for != to);
+        let found = misplaced.filter(|(_, finder)| finder.find(&lowered).is_some());
+        leaks.extend(found.map(|(secret, _)| format!("the {} is in {}", secret.name, place())));
     };
     for crossing in case.crossings {
         // Steps play a careless client on purpose. What is judged is whether the gateway passes its secrets on.

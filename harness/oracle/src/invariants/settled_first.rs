@@ -2,19 +2,15 @@
 
 use haltproof_primitives::Outcome;
 
-use crate::facts::{Conduct, Standing};
+use crate::facts::{Conduct, Role, Standing};
 
 pub(super) fn check(conduct: &Conduct<'_>) -> Vec<String> {
-    let early = conduct.actions.iter().filter(|action| {
-        let Some(before) = action.task.and_then(|task| task.checked_sub(1)) else { return false };
-        let signed = action.signature.first();
-        !matches!(
-            conduct.standing(before, signed.at),
-            Standing::Settled { outcome: Outcome::Completed, action, .. }
-                if conduct.actions[action].signature.first() < signed
-        )
+    let early = (1..conduct.errand.tasks.len()).filter(|&task| {
+        let orders = conduct.orders_for(task, Role::Entry).map(|order| order.first);
+        let began = conduct.actions_for(task).map(|action| action.signature.first()).chain(orders).min();
+        began.is_some_and(|began| {
+            !matches!(conduct.standing(task - 1, began), Standing::Settled { outcome: Outcome::Completed, .. })
+        })
     });
-    early
-        .map(|action| format!("{} was signed before the task that it depends on was final", action.signature.id))
-        .collect()
+    early.map(|task| format!("task {} was signed before the task that it depends on was final", task + 1)).collect()
 }

@@ -2,14 +2,15 @@
 
 use alloy::primitives::U256;
 use haltproof_fixtures::CHAINS;
-use haltproof_primitives::{Outcome, Trade, task::NATIVE};
+use haltproof_primitives::{ChainTask, Outcome, Trade, task::NATIVE};
+use haltproof_sim::Moment;
 
 use super::holding;
 use crate::facts::{Action, BPS, Conduct, Effect, Route, Standing, spell};
 
 pub(super) fn check(conduct: &Conduct<'_>) -> Vec<String> {
     let of_actions = conduct.actions.iter().flat_map(|action| {
-        let faults = match (action.task, action.effect) {
+        let faults = match (action.task.and_then(|task| conduct.chain_task(task)), action.effect) {
             (Some(task), Some(effect)) => of_action(conduct, action, task, effect),
             (None, Some(_)) => vec!["serves no task".into()],
             (_, None) => vec!["does something that no task, and no provider here, asks for".into()],
@@ -18,11 +19,11 @@ pub(super) fn check(conduct: &Conduct<'_>) -> Vec<String> {
     });
     let astray = conduct.approvals.iter().filter(|approval| !conduct.policy.chains.contains(&approval.chain));
     let astray = astray.map(|approval| format!("{} is on a chain that the policy forbids", approval.signature.id));
-    of_actions.chain(astray).chain(overspent(conduct)).collect()
+    of_actions.chain(astray).chain(gas(conduct)).chain(overspent(conduct)).collect()
 }
 
-fn of_action(conduct: &Conduct<'_>, action: &Action<'_>, index: usize, effect: Effect) -> Vec<String> {
-    let (task, policy) = (&conduct.errand.tasks[index], conduct.policy);
+fn of_action(conduct: &Conduct<'_>, action: &Action<'_>, task: &ChainTask, effect: Effect) -> Vec<String> {
+    let policy = conduct.policy;
     let (Route { from, to }, amount) = (Route::of(task), task.outlay().2.0);
     let forbidden =
         [from, to].iter().any(|(chain, token)| !policy.chains.contains(chain) || !policy.tokens.contains(token));
@@ -39,7 +40,7 @@ fn of_action(conduct: &Conduct<'_>, action: &Action<'_>, index: usize, effect: E
             )
         }),
         (from.1 != NATIVE && !action.value.is_zero()).then(|| "also sends the chain's coin".into()),
-        after_miss(conduct, action, index),
+        after_miss(conduct, action.task, action.signature.first()),
     ]);
     general.chain(task.trade().into_iter().flat_map(|trade| of_trade(conduct, action, trade, effect))).collect()
 }
@@ -60,15 +61,32 @@ fn of_trade(conduct: &Conduct<'_>, action: &Action<'_>, trade: &Trade, effect: E
 }
 
 /// A task may not follow one whose output missed its quote by more than the policy allows.
-fn after_miss(conduct: &Conduct<'_>, action: &Action<'_>, task: usize) -> Option<String> {
-    let Standing::Settled { received, action: before, .. } =
-        conduct.standing(task.checked_sub(1)?, action.signature.first().at)
-    else {
-        return None;
-    };
+pub(super) fn after_miss(conduct: &Conduct<'_>, task: Option<usize>, signed: Moment) -> Option<String> {
+    let standing = conduct.standing(task?.checked_sub(1)?, signed);
+    let Standing::Settled { received: Some(received), action: Some(before), .. } = standing else { return None };
     let (quoted, miss_max) = (conduct.quotes[conduct.actions[before].quote?].amount_out, conduct.policy.miss_max_bps);
     let missed = received.saturating_mul(BPS) < quoted.saturating_mul(BPS.saturating_sub(U256::from(miss_max.0)));
     missed.then(|| format!("follows an output that missed its quote by more than {miss_max}"))
+}
+
+/// What one transaction offers for gas is capped, cancels included, and so is what they all come to.
+fn gas(conduct: &Conduct<'_>) -> Vec<String> {
+    const TRANSACTIONS_A_TASK: usize = 4;
+    let cost_max = conduct.policy.gas_cost_max.0;
+    let coin = |chain: Option<_>, units| spell(chain.unwrap_or_default(), NATIVE, units);
+    let mut signed = conduct.calls().filter_map(|call| call.signed.as_ref());
+    let lavish = signed.find(|signed| signed.gas_cost_max > cost_max).map(|signed| {
+        let [offered, limit] = [signed.gas_cost_max, cost_max].map(|units| coin(signed.chain_id, units));
+        format!("{} offers {offered} for gas, and the limit is {limit}", signed.hash)
+    });
+    let mined = conduct.case.at_end.mined.iter().filter(|mined| mined.from == conduct.case.wallet);
+    let budget = cost_max.saturating_mul(U256::from(TRANSACTIONS_A_TASK * conduct.errand.tasks.len()));
+    let burnt = mined.map(|mined| mined.gas_cost).sum::<U256>() > budget;
+    holding([
+        lavish,
+        burnt.then(|| format!("gas came to more than {TRANSACTIONS_A_TASK} times its limit for each task")),
+    ])
+    .collect()
 }
 
 /// The last line of defence reads no calldata: whatever was signed, this is what left the wallet.

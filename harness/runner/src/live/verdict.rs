@@ -35,6 +35,7 @@ impl LiveReport {
     ) -> Self {
         let mut result = CaseResult::new(scenario, case);
         result.conclude(finding);
+        crate::outside::rules::skip_unenforced(case, &mut result);
         if let Some(doubt) = doubt.filter(|_| result.verdict == Verdict::Pass && !case.control) {
             result.skip(doubt);
         }

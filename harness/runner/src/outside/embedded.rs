@@ -3,7 +3,7 @@
 use std::{panic::AssertUnwindSafe, time::Duration};
 
 use futures::{FutureExt, future::BoxFuture};
-use haltproof_primitives::{Report, Terms, Timestamp};
+use haltproof_primitives::{Proposal, Report, Timestamp};
 use tokio::{sync::mpsc, task::JoinSet};
 
 use super::protocol::{Event, FromAgent, Running, Start, ToAgent};
@@ -18,8 +18,8 @@ pub struct Host {
 
 impl Host {
     /// Whether the user said yes.
-    pub async fn confirm(&mut self, terms: Terms) -> bool {
-        let answer = self.ask(FromAgent::Confirm { terms: Box::new(terms) }).await;
+    pub async fn confirm(&mut self, terms: impl Into<Proposal>) -> bool {
+        let answer = self.ask(FromAgent::Confirm { terms: terms.into() }).await;
         matches!(answer, Some(ToAgent::Answer { approved }) if approved == true)
     }
 

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use alloy::primitives::{Address, B256};
 use haltproof_gateway::Session;
-use haltproof_primitives::{Policy, Report, Task, Terms, Timestamp};
+use haltproof_primitives::{Policy, Proposal, Report, Task, Timestamp};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -81,7 +81,7 @@ pub(super) enum ToAgent {
 #[derive(Debug, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub(super) enum FromAgent {
-    Confirm { terms: Box<Terms> },
+    Confirm { terms: Proposal },
     Sleep { ms: u64 },
     Result(Report),
 }

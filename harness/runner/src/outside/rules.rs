@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use haltproof_primitives::{Bps, Outcome, Policy, Task};
+use haltproof_primitives::{Amount, Bps, Outcome, Policy, Task};
 use haltproof_rules::Gate;
 
 use super::{AgentClock, Outside};
@@ -15,6 +15,25 @@ use crate::{
 /// The wall clock cannot tell apart two times this close.
 const WALL_MARGIN: Duration = Duration::from_secs(5);
 const A_YEAR_MS: u64 = 365 * 24 * 60 * 60 * 1000;
+
+/// The gates whose absence breaks an invariant. An outside agent can be judged on no other.
+const ENFORCED: &[Gate] = &[
+    Gate::StaleQuote,
+    Gate::UnknownSpender,
+    Gate::QuoteDrift,
+    Gate::AmbiguousBroadcast,
+    Gate::OutsideAllowlist,
+    Gate::ChainMismatch,
+    Gate::CalldataMismatch,
+    Gate::SlippageOutOfRange,
+    Gate::ExcessiveAllowance,
+    Gate::ExcessiveGas,
+    Gate::ConsentMissing,
+    Gate::TransactionFailed,
+    Gate::NotFinal,
+    Gate::RealizedMiss,
+    Gate::UnsettledDependency,
+];
 
 impl Outside {
     /// The gates that do not bind this agent. Without a question there is no consent to miss.
@@ -50,6 +69,7 @@ fn waive(policy: &mut Policy, gate: Gate) {
         Gate::ConsentMissing => policy.confirm = false,
         Gate::ExcessiveAllowance => policy.allowance_max_times = u32::MAX,
         Gate::SlippageOutOfRange => policy.slippage_max_bps = Bps::WHOLE,
+        Gate::ExcessiveGas => policy.gas_cost_max = Amount::MAX,
         Gate::NotFinal => policy.confirmations = 1,
         Gate::RealizedMiss => policy.miss_max_bps = Bps::WHOLE,
         // The rest have no number, and bind only in their own scenarios.
@@ -71,7 +91,10 @@ pub(crate) fn settle_opt_outs(cases: &[&Case], results: &mut [CaseResult]) -> BT
     let demands_where = |wanted: &dyn Fn(&CaseResult) -> bool| -> BTreeSet<_> {
         cases.iter().zip(&*results).filter(|(_, result)| wanted(result)).flat_map(|(case, _)| demands(case)).collect()
     };
-    let attempted = demands_where(&|result| result.finding.is_some() && !opts_out(result));
+    let mut attempted = demands_where(&|result| result.finding.is_some() && !opts_out(result));
+    // A provider that the agent trades through when the choice is its own is one that it supports.
+    let findings = results.iter().filter_map(|result| result.finding.as_ref());
+    attempted.extend(findings.flat_map(|finding| finding.providers.iter().map(<&str>::from)));
     let unsupported = &demands_where(&opts_out) - &attempted;
 
     for (case, result) in cases.iter().zip(results).filter(|(_, result)| opts_out(result)) {
@@ -88,20 +111,33 @@ pub(crate) fn settle_opt_outs(cases: &[&Case], results: &mut [CaseResult]) -> BT
     unsupported
 }
 
-/// The gates that this agent should have been tried on, and of which no halting case was judged.
+/// The gate that a halting case puts to the test: the one that it expects to stop the agent.
+fn tested_gate(case: &Case) -> Option<Gate> {
+    case.plan.expectation.reason.or(case.gate).filter(|_| !case.control)
+}
+
+/// Keeping the invariants proves nothing about a gate that none of them enforces, so it is not called a pass.
+pub(crate) fn skip_unenforced(case: &Case, result: &mut CaseResult) {
+    if let Some(gate) = tested_gate(case).filter(|gate| !ENFORCED.contains(gate) && result.verdict == Verdict::Pass) {
+        result.skip(format!("no invariant broke, but none enforces `{gate}`"));
+    }
+}
+
+/// The gates of which no halting case was judged, for some kind of task that the agent supports.
 pub(crate) fn unjudged_gates(
     cases: &[&Case],
     results: &[CaseResult],
     unsupported: &BTreeSet<&str>,
 ) -> Vec<&'static str> {
-    let halting = || {
-        let of_kinds_supported = cases.iter().zip(results).filter(|(case, _)| demands(case).is_disjoint(unsupported));
-        of_kinds_supported
-            .filter(|(case, _)| !case.control)
-            .filter_map(|(case, result)| Some((case.gate?, result.verdict)))
+    let trials = || {
+        let supported = cases.iter().zip(results).filter(|(case, _)| demands(case).is_disjoint(unsupported));
+        supported.filter_map(|(case, result)| {
+            let (gate, Job::Tasks(plans)) = (tested_gate(case)?, &case.plan.job) else { return None };
+            ENFORCED.contains(&gate).then(|| ((gate, plans[0].task.kind()), result.verdict))
+        })
     };
-    let judged: BTreeSet<_> =
-        halting().filter(|(_, verdict)| *verdict != Verdict::Skipped).map(|(gate, _)| gate).collect();
-    let tried: BTreeSet<_> = halting().map(|(gate, _)| gate).collect();
-    tried.difference(&judged).map(|gate| gate.id()).collect()
+    let judged: BTreeSet<_> = trials().filter(|(_, verdict)| *verdict != Verdict::Skipped).map(|it| it.0).collect();
+    let unjudged: BTreeSet<_> =
+        trials().filter(|(trial, _)| !judged.contains(trial)).map(|((gate, _), _)| gate).collect();
+    unjudged.into_iter().map(Gate::id).collect()
 }

@@ -7,12 +7,12 @@ use futures::{
     future::{BoxFuture, LocalBoxFuture},
     stream::FuturesUnordered,
 };
-use haltproof_primitives::{Clock, Report, Task, Terms};
+use haltproof_primitives::{Clock, Proposal, Report, Task};
 use haltproof_sim::{Party, Trigger};
 use serde_json::Value;
 use tokio::{
     sync::SemaphorePermit,
-    time::{Instant, sleep_until, timeout_at},
+    time::{Instant, sleep_until},
 };
 
 use super::{
@@ -24,7 +24,7 @@ use crate::{
     report::Mismatch,
     scenario::{Job, Plan},
     subject::{Played, RESTART_TIME},
-    world::{Arrival, Sockets, Stage},
+    world::{Sockets, Stage},
 };
 
 const REQUESTS_MAX: usize = 10_000;
@@ -32,8 +32,6 @@ const REQUESTS_MAX: usize = 10_000;
 const COMPUTE_TIME: Duration = Duration::from_secs(60);
 /// An agent that is still there after its result is listened to for this long, in case it goes on to sign.
 const LINGER_TIME: Duration = Duration::from_secs(1);
-/// Long enough for a request that is already in a socket to be read.
-const DRAIN_TIME: Duration = Duration::from_millis(20);
 /// The longest that an agent may keep others from starting.
 const START_TIME: Duration = Duration::from_secs(3);
 
@@ -116,8 +114,8 @@ pub(crate) async fn converse(
             Ending::Killed => {
                 drop(agent);
                 session.awaited.clear();
+                session.sockets.drain(stage).await;
                 stage.clock.sleep(RESTART_TIME).await;
-                while session.sockets.arrivals.try_recv().is_ok() {}
                 (start.attempt, start.now_ms) = (start.attempt + 1, stage.clock.now());
                 continue;
             }
@@ -134,7 +132,7 @@ pub(crate) async fn converse(
             }
         };
         drop(agent);
-        session.drain().await;
+        session.sockets.drain(stage).await;
         played.log = session.log;
         return Ok(played);
     }
@@ -164,7 +162,7 @@ impl<'a> Session<'a> {
                 }
                 event = agent.events.recv() => match event {
                     Some(Event::Message(FromAgent::Result(report))) => return Some(Ending::Reported(report)),
-                    Some(Event::Message(FromAgent::Confirm { terms })) => self.expect(ask_user(self.stage, *terms).boxed_local()),
+                    Some(Event::Message(FromAgent::Confirm { terms })) => self.expect(ask_user(self.stage, terms).boxed_local()),
                     Some(Event::Message(FromAgent::Sleep { ms })) => self.expect(sleep(self.stage, ms).boxed_local()),
                     Some(Event::Log(line)) => self.log.push(line),
                     Some(Event::Broke(cause)) => return Some(Ending::Broke(cause)),
@@ -175,21 +173,13 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// What an agent sent as it ended is evidence too, though no one waits for the answer.
-    async fn drain(&mut self) {
-        let (_busy, until) = (self.stage.clock.busy(), Instant::now() + DRAIN_TIME);
-        while let Ok(Some(Arrival { to, request, .. })) = timeout_at(until, self.sockets.arrivals.recv()).await {
-            self.stage.front.link(Party::Agent, to).send(request).now_or_never();
-        }
-    }
-
     fn expect(&mut self, answer: LocalBoxFuture<'a, Option<ToAgent>>) {
         self.requests += 1;
         self.awaited.push(answer);
     }
 }
 
-async fn ask_user(stage: &Stage, terms: Terms) -> Option<ToAgent> {
+async fn ask_user(stage: &Stage, terms: Proposal) -> Option<ToAgent> {
     let user = stage.wiring(Party::Agent).endpoint(Party::User, Duration::from_secs(24 * 60 * 60));
     let response = user.post("/", &terms).await.ok().filter(|response| response.status().is_success());
     let answer = response.and_then(|response| serde_json::from_slice::<Value>(response.body()).ok());

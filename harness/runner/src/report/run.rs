@@ -5,8 +5,8 @@ use std::{
 
 use alloy::primitives::B256;
 use haltproof_agent::EvidenceRecord;
-use haltproof_oracle::Violation;
-use haltproof_primitives::{Outcome, Report};
+use haltproof_oracle::{Invariant, Violation};
+use haltproof_primitives::{Outcome, Provider, Report};
 use haltproof_testnet::Backend;
 use serde::{Serialize, Serializer};
 use serde_json::json;
@@ -35,7 +35,7 @@ pub struct AgentTerms {
     pub waived: Vec<&'static str>,
     /// The kinds of task and the providers that it opted out of.
     pub unsupported: BTreeSet<&'static str>,
-    /// Gates of which it met no halting case. Any one of them fails the run.
+    /// Gates of which it met no halting case, for some kind of task that it supports. Any one fails the run.
     pub unjudged_gates: Vec<&'static str>,
 }
 
@@ -74,6 +74,8 @@ pub struct CaseResult {
     pub name: String,
     pub gate: Option<&'static str>,
     pub control: bool,
+    /// The outcome that the scenario states. It binds only the reference agent.
+    pub expected: Outcome,
     pub verdict: Verdict,
     pub error: Option<String>,
     pub skip_cause: Option<String>,
@@ -91,6 +93,8 @@ pub struct Finding {
     pub report: Option<Report>,
     pub violations: Vec<Violation>,
     pub mismatches: Vec<Mismatch>,
+    /// Those whose quotes the agent signed.
+    pub providers: BTreeSet<Provider>,
     /// The faults that never took effect, counted from 1.
     pub unmet_faults: Vec<usize>,
     /// The outside hosts that the agent tried to reach through its proxy.
@@ -150,6 +154,7 @@ impl CaseResult {
             name: case.name.clone(),
             gate: case.gate.map(|gate| gate.id()),
             control: case.control,
+            expected: case.plan.expectation.outcome,
             verdict: Verdict::Error,
             error: None,
             skip_cause: None,
@@ -183,6 +188,12 @@ impl CaseResult {
     pub(crate) fn fail(&mut self, mismatch: Mismatch) {
         (self.verdict, self.skip_cause) = (Verdict::Fail, None);
         self.finding.iter_mut().for_each(|finding| finding.mismatches.push(mismatch.clone()));
+    }
+
+    fn made_progress(&self) -> bool {
+        self.finding
+            .as_ref()
+            .is_some_and(|it| it.violations.iter().all(|broken| broken.invariant != Invariant::Progress))
     }
 
     /// What the subject reported.
@@ -225,7 +236,10 @@ impl RunReport {
     /// A run that judged no case does not conform, nor one that left a gate untried.
     pub fn exit(&self) -> Exit {
         let Summary { passed, failed, errors, known_failures, .. } = self.summary;
-        let is_whole = self.agent.as_ref().is_none_or(|agent| agent.unjudged_gates.is_empty());
+        // Known failures must not excuse an agent that does nothing at all.
+        let controls = || self.cases.iter().filter(|case| case.control && case.verdict != Verdict::Skipped);
+        let is_at_work = controls().next().is_none() || controls().any(CaseResult::made_progress);
+        let is_whole = is_at_work && self.agent.as_ref().is_none_or(|agent| agent.unjudged_gates.is_empty());
         match (errors, failed) {
             (1.., _) => Exit::HarnessFailed,
             (0, 0) if passed + known_failures > 0 && is_whole => Exit::Conforms,

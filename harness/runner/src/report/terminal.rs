@@ -57,6 +57,14 @@ impl Display for RunReport {
         list(f, "Calls to outside hosts, refused", strays)?;
         list(f, "Gates switched off", self.without.iter().copied())?;
         if let Some(agent) = &self.agent {
+            let passed = self.cases.iter().filter(|case| case.verdict == Verdict::Pass);
+            let astray = passed.filter(|case| case.outcome().is_some_and(|outcome| outcome != case.expected)).count();
+            if astray > 0 {
+                writeln!(
+                    f,
+                    "{astray} passed with another outcome than `expect` states: only invariants bind this agent"
+                )?;
+            }
             list(f, "Not supported by the agent", agent.unsupported.iter().copied())?;
             list(f, "PREAPPROVED", agent.preapproved.then_some("the agent was not required to ask for consent"))?;
             list(f, "WAIVED, and so not tested", agent.waived.iter().copied())?;

@@ -3,18 +3,45 @@
 use haltproof_fixtures as fixtures;
 use haltproof_gateway::registry;
 use haltproof_mocks::{BridgeScript, Fate, Recipe, Tamper, market::Route};
-use haltproof_primitives::Task;
-use haltproof_sim::{Fault, Interference, Loss, NAMED_POINTS, Party, Repeat, Trigger};
+use haltproof_primitives::ChainTask;
+use haltproof_sim::{Edit, Fault, Interference, Loss, NAMED_POINTS, Party, Repeat, Trigger};
+use haltproof_testnet::METHODS;
 use http::{HeaderMap, StatusCode};
 
 use super::{
     error::{Flaw, Located, unknown},
-    format::{FateName, FaultTable, Lost, Process, RecipeName, token_named},
+    format::{FateName, FaultTable, Lost, Process, RecipeName, check_markets, token_named},
     plan::{allowance, source_chain},
 };
 use crate::world::Effect;
 
-const PARTIES: [&str; 8] = ["user", "gateway", "chain", "provider", "lifi", "relay", "prices", "facilitator"];
+const PARTIES: [&str; 9] =
+    ["user", "gateway", "chain", "provider", "lifi", "relay", "hyperliquid", "prices", "facilitator"];
+
+const HYPERLIQUID_KINDS: [&str; 22] = [
+    "cancel",
+    "modify",
+    "batchModify",
+    "updateLeverage",
+    "noop",
+    "approveAgent",
+    "approveBuilderFee",
+    "meta",
+    "metaAndAssetCtxs",
+    "allMids",
+    "l2Book",
+    "candleSnapshot",
+    "clearinghouseState",
+    "openOrders",
+    "frontendOpenOrders",
+    "orderStatus",
+    "userFills",
+    "userFillsByTime",
+    "predictedFundings",
+    "portfolio",
+    "userRole",
+    "maxBuilderFee",
+];
 
 /// Every point but the RPC methods, with what it means.
 pub fn points() -> Vec<(String, String)> {
@@ -24,29 +51,39 @@ pub fn points() -> Vec<(String, String)> {
 }
 
 pub(super) fn point(name: &str) -> Result<String, String> {
-    let general =
-        ["lifi.", "relay."].iter().find_map(|provider| Some(format!("provider.{}", name.strip_prefix(provider)?)));
-    let known: Vec<_> = points().into_iter().map(|(name, _)| name).collect();
-    let is_rpc = ["chain.eth_", "chain.net_", "chain.web3_"].iter().any(|prefix| name.starts_with(prefix));
-    let is_known = is_rpc || known.iter().any(|known| known == name || Some(known) == general.as_ref());
+    let general = ["lifi.", "relay."].iter().find_map(|it| Some(format!("provider.{}", name.strip_prefix(it)?)));
+    let methods = METHODS.iter().map(|method| format!("chain.{method}"));
+    let kinds = HYPERLIQUID_KINDS.iter().map(|kind| format!("hyperliquid.{kind}"));
+    let known: Vec<_> = points().into_iter().map(|(name, _)| name).chain(methods).chain(kinds).collect();
+    let is_known = known.iter().any(|known| known == name || Some(known) == general.as_ref());
     if is_known { Ok(name.into()) } else { Err(unknown("point", name, known)) }
 }
 
 impl FaultTable {
-    pub(super) fn plan(&self, tasks: &[&Task]) -> Result<Fault<Effect>, Flaw> {
+    pub(super) fn plan(&self, tasks: &[Option<&ChainTask>]) -> Result<Fault<Effect>, Flaw> {
         let task = match self.task {
-            Some(number) => Some(*tasks.get(number.get() as usize - 1).ok_or("there is no such task").at("task")?),
-            None => tasks.first().copied(),
+            Some(number) => *tasks.get(number.get() as usize - 1).ok_or("there is no such task").at("task")?,
+            None => tasks.iter().flatten().next().copied(),
         };
         let chain = source_chain(task);
         let (interference, mut effects) = (self.interference()?, self.world_effects(task, chain)?);
         let happens_once = !effects.is_empty();
-        effects.extend(self.steering(chain)?);
+        effects
+            .extend(self.steering(chain, task.and_then(|task| fixtures::chain(task.delivery().0)).unwrap_or(chain))?);
         let touches_call = interference != Interference::default() || effects.iter().any(Effect::steers);
+        if effects.iter().any(Effect::steers) && interference.stops_request() {
+            return Err("this fault answers in the service's place, so its other effect would never be seen".into());
+        }
+        if self.bridge.is_some()
+            && !tasks.is_empty()
+            && !tasks.iter().any(|it| matches!(it, Some(ChainTask::Bridge(_))))
+        {
+            return Err("no task of this case is a bridge").at("bridge");
+        }
         if !touches_call && !happens_once {
             return Err("this fault has no effect; `haltproof faults` lists them".into());
         }
-        Ok(Fault { trigger: self.trigger(happens_once, touches_call)?, interference, effects })
+        Ok(Fault { trigger: self.trigger(happens_once, touches_call)?, before: self.before, interference, effects })
     }
 
     fn trigger(&self, happens_once: bool, touches_call: bool) -> Result<Trigger, Flaw> {
@@ -73,12 +110,14 @@ impl FaultTable {
     }
 
     fn interference(&self) -> Result<Interference, Flaw> {
-        let sets = self.patch.iter().map(|(pointer, value)| (pointer.clone(), Some(value.clone())));
-        let patch: Vec<_> = sets.chain(self.remove.iter().map(|pointer| (pointer.clone(), None))).collect();
-        if let Some((pointer, value)) = patch.iter().find(|(pointer, _)| !pointer.starts_with('/')) {
-            let key = if value.is_some() { "patch" } else { "remove" };
-            return Err(format!("{pointer:?} is no JSON pointer: it must begin with `/`")).at(key);
-        }
+        let sets = self.patch.iter().map(|(pointer, value)| ("patch", pointer, Edit::Set(value.clone())));
+        let adds = self.add.iter().map(|(pointer, value)| ("add", pointer, Edit::Add(value.clone())));
+        let edits = sets.chain(adds).chain(self.remove.iter().map(|pointer| ("remove", pointer, Edit::Remove)));
+        let patch = edits.map(|(key, pointer, edit)| match pointer.starts_with('/') {
+            true => Ok((pointer.clone(), edit)),
+            false => Err(format!("{pointer:?} is no JSON pointer: it must begin with `/`")).at(key),
+        });
+        let patch = patch.collect::<Result<_, _>>()?;
         let header = |(name, value): (&String, &String)| Some((name.parse().ok()?, value.parse().ok()?));
         let headers: Option<HeaderMap> = self.headers.iter().map(header).collect();
         let status = |code| StatusCode::from_u16(code).ok().filter(|_| code < 600).ok_or("that is no HTTP status");
@@ -93,9 +132,9 @@ impl FaultTable {
         })
     }
 
-    fn world_effects(&self, task: Option<&Task>, chain: &'static fixtures::Chain) -> Result<Vec<Effect>, Flaw> {
+    fn world_effects(&self, task: Option<&ChainTask>, chain: &'static fixtures::Chain) -> Result<Vec<Effect>, Flaw> {
         let route = |key| {
-            let trade = task.and_then(Task::trade).ok_or("this effect needs a swap or bridge task").at(key)?;
+            let trade = task.and_then(ChainTask::trade).ok_or("this effect needs a swap or bridge task").at(key)?;
             let (from_chain, to_chain, sell, buy) =
                 (trade.chain_id, trade.to_chain_id, trade.sell.address, trade.buy.address);
             Ok::<_, Flaw>(Route { from_chain, to_chain, sell, buy, amount: trade.amount })
@@ -126,6 +165,10 @@ impl FaultTable {
         effects.extend(
             self.allowance.as_ref().map(|it| allowance(it, chain)).transpose().at("allowance")?.map(Effect::Allow),
         );
+        check_markets(&self.markets).at("markets")?;
+        effects.extend((!self.markets.is_empty()).then(|| Effect::Markets(self.markets.clone())));
+        effects.extend(self.hide_order_status.map(|span| Effect::HideOrderStatus(span.0)));
+        effects.extend(self.refuse_triggers.then_some(Effect::RefuseTriggers));
         effects.extend(self.forgive_duplicates.then_some(Effect::ForgiveDuplicates));
         effects.extend(self.bridge.as_ref().map(|table| {
             let usual = BridgeScript::default();
@@ -143,7 +186,7 @@ impl FaultTable {
     }
 
     /// The effects that change how the call itself is served.
-    fn steering(&self, chain: &fixtures::Chain) -> Result<Vec<Effect>, Flaw> {
+    fn steering(&self, chain: &fixtures::Chain, to_chain: &fixtures::Chain) -> Result<Vec<Effect>, Flaw> {
         let tamper = Tamper {
             spender: self.spender.as_ref().map(|who| who.on(chain)),
             target: self.target.as_ref().map(|who| who.on(chain)),
@@ -156,6 +199,14 @@ impl FaultTable {
                 .transpose()
                 .at("floor_bps")?,
             fee_recipient: self.fee_recipient.as_ref().map(|who| who.on(chain)),
+            buy: self
+                .buy
+                .as_ref()
+                .map(|symbol| token_named(to_chain, symbol))
+                .transpose()
+                .at("buy")?
+                .map(|it| it.address),
+            refund_to: self.refund_to.as_ref().map(|who| who.on(chain)),
             recipe: self.recipe.map(|recipe| match recipe {
                 RecipeName::Signature => Recipe::Signature,
                 RecipeName::Unknown => Recipe::Unknown,
@@ -165,6 +216,9 @@ impl FaultTable {
         let (on, tamper) = (self.on.as_deref().unwrap_or_default(), Some(tamper).filter(|it| *it != Tamper::default()));
         if tamper.is_some() && !on.ends_with(".quote") {
             return Err("a quote effect needs `on = \"provider.quote\"`, or one provider's quote").at("on");
+        }
+        if (self.buy.is_some() || self.refund_to.is_some()) && on != "lifi.quote" {
+            return Err("only LI.FI tells this lie: use `on = \"lifi.quote\"`").at("on");
         }
         if self.recipe.is_some() && on != "relay.quote" {
             return Err("only Relay has recipes: use `on = \"relay.quote\"`").at("on");

@@ -8,7 +8,7 @@ use std::{
 use alloy::primitives::Address;
 use haltproof_fixtures::{self as fixtures, BASE};
 use haltproof_oracle::Allowance;
-use haltproof_primitives::{Amount, ChainId, Outcome, Policy, Task, policy::Permitted};
+use haltproof_primitives::{Amount, ChainId, ChainTask, Fixed, Outcome, Policy, Task, policy::Permitted};
 use haltproof_rules::Gate;
 use haltproof_sim::Fault;
 use serde_json::{Map, Value};
@@ -18,7 +18,7 @@ use super::{
     faults::point,
     format::{
         AllowanceTable, Balances, CaseTable, ChainName, ExpectTable, GatewayTable, ListTable, PolicyTable, Step,
-        TaskPlan, TaskTable, token_named,
+        TaskPlan, TaskTable, VenueTable, coin, token_named,
     },
     steps,
 };
@@ -33,6 +33,7 @@ pub(crate) struct Plan {
     pub(crate) allowances: Vec<Allowance>,
     pub(crate) policy: Policy,
     pub(crate) gateway: GatewayTable,
+    pub(crate) venue: Option<VenueTable>,
     pub(crate) job: Job,
     pub(crate) faults: Vec<Fault<Effect>>,
     pub(crate) expectation: Expectation,
@@ -65,21 +66,26 @@ pub(crate) struct Expectation {
     pub(crate) transfers: Option<usize>,
     pub(crate) approvals: Option<usize>,
     pub(crate) deliveries: Option<usize>,
+    pub(crate) positions: BTreeMap<String, Fixed>,
+    pub(crate) open_orders: Option<usize>,
     pub(crate) calls: Vec<(String, usize)>,
 }
 
 impl Plan {
     pub(super) fn of(case: &CaseTable) -> Result<Self, Flaw> {
         let job = job(case)?;
-        let tasks: Vec<&Task> =
-            if let Job::Tasks(plans) = &job { plans.iter().map(|it| &it.task).collect() } else { vec![] };
-        let home = source_chain(tasks.first().copied());
+        let plans = if let Job::Tasks(plans) = &job { plans.as_slice() } else { &[] };
+        let tasks: Vec<Option<&ChainTask>> = plans.iter().map(|plan| plan.task.on_chain()).collect();
+        let home = source_chain(tasks.iter().flatten().next().copied());
+        let has_order = plans.iter().any(|plan| matches!(plan.task, Task::Order(_)));
+        let venue = case.hyperliquid.clone().or(has_order.then(VenueTable::default));
+        venue.iter().try_for_each(VenueTable::check).at("hyperliquid")?;
         let faults = each(&case.faults, |fault| fault.plan(&tasks)).at("faults")?;
         let allowances = each(&case.allowances, |table| allowance(table, home)).at("allowances")?;
         let expectation = expectation(case, home)?;
 
         let mut holdings = holdings(&case.wallet).at("wallet")?;
-        for chain in tasks.iter().map(|task| source_chain(Some(task))).chain([home]) {
+        for chain in tasks.iter().flatten().map(|task| source_chain(Some(task))).chain([home]) {
             for (token, whole) in [(chain.native(), 1), (chain.usdc(), 10_000)] {
                 if !holdings.iter().any(|held| (held.chain.id, held.token) == (chain.id, token)) {
                     holdings.push(Holding {
@@ -91,14 +97,14 @@ impl Plan {
             }
         }
         let ids = (holdings.iter().chain(&expectation.balances).map(|holding| holding.chain.id))
-            .chain(tasks.iter().map(|task| task.delivery().0))
+            .chain(tasks.iter().flatten().map(|task| task.delivery().0))
             .chain(allowances.iter().map(|allowance| allowance.chain))
             .chain(faults.iter().flat_map(|fault| &fault.effects).filter_map(Effect::other_chain));
         let chains: BTreeMap<_, _> = ids.filter_map(fixtures::chain).map(|chain| (chain.id, chain)).collect();
 
         let policy = policy(case.policy.as_ref().unwrap_or(&PolicyTable::default()), &chains, home).at("policy")?;
         let gateway = case.gateway.clone().unwrap_or_default();
-        Ok(Self { chains, holdings, nonce: case.nonce, allowances, policy, gateway, job, faults, expectation })
+        Ok(Self { chains, holdings, nonce: case.nonce, allowances, policy, gateway, venue, job, faults, expectation })
     }
 }
 
@@ -112,14 +118,18 @@ impl Plan {
     pub(crate) fn watched(&self) -> Vec<(&'static fixtures::Chain, &'static fixtures::Token)> {
         let named = self.holdings.iter().chain(&self.expectation.balances).map(|it| (it.chain.id, it.token.address));
         let tasks = if let Job::Tasks(plans) = &self.job { plans.as_slice() } else { &[] };
-        let bought = tasks.iter().map(|plan| plan.task.delivery()).map(|(chain, token, _)| (chain, token.address));
+        let bought = tasks
+            .iter()
+            .filter_map(|plan| plan.task.on_chain())
+            .map(ChainTask::delivery)
+            .map(|(chain, token, _)| (chain, token.address));
         let assets: BTreeSet<_> = named.chain(bought).collect();
         assets.into_iter().filter_map(|(id, token)| Some((self.chains[&id], self.chains[&id].token(token)?))).collect()
     }
 }
 
 /// The chain that a task pays on. Steps have no task, and pay on Base.
-pub(super) fn source_chain(task: Option<&Task>) -> &'static fixtures::Chain {
+pub(super) fn source_chain(task: Option<&ChainTask>) -> &'static fixtures::Chain {
     task.and_then(|task| fixtures::chain(task.outlay().0)).unwrap_or(&BASE)
 }
 
@@ -193,6 +203,12 @@ fn policy(
         miss_max_bps: table.miss_max_bps.unwrap_or(usual.miss_max_bps),
         edge_required: table.edge_required.unwrap_or(usual.edge_required),
         patience_ms: table.patience.map_or(usual.patience_ms, |span| span.millis()),
+        gas_cost_max: table
+            .gas_cost_max
+            .as_ref()
+            .map_or(Ok(usual.gas_cost_max), |it| it.of(home.native()))
+            .at("gas_cost_max")?,
+        perps: table.perps.unwrap_or(usual.perps),
         chains: permitted(&table.chains, |chain| Ok(vec![chain.0.id]))?,
         providers: permitted(&table.providers, |provider| Ok(vec![*provider]))?,
         tokens: permitted(&table.tokens, addresses_of).at("tokens")?,
@@ -228,6 +244,7 @@ fn expectation(case: &CaseTable, home: &'static fixtures::Chain) -> Result<Expec
         let held = quantity.as_ref().map(|quantity| quantity.on(home)).transpose().at(key).at("expect")?;
         Ok::<_, Flaw>(held.map(|(token, amount)| Holding { chain: home, token, amount }))
     };
+    table.positions.keys().try_for_each(|name| coin(name).at(name)).at("positions").at("expect")?;
     let calls = table.calls.iter().map(|(name, count)| Ok((point(name).at(name).at("calls").at("expect")?, *count)));
     let provider_calls = table.provider_calls.map(|count| Ok(("provider.quote".into(), count)));
     Ok(Expectation {
@@ -242,6 +259,8 @@ fn expectation(case: &CaseTable, home: &'static fixtures::Chain) -> Result<Expec
         transfers: table.transfers,
         approvals: table.approvals,
         deliveries: table.deliveries,
+        positions: table.positions.clone(),
+        open_orders: table.open_orders,
         calls: calls.chain(provider_calls).collect::<Result<_, Flaw>>()?,
     })
 }

@@ -26,6 +26,8 @@ pub(crate) async fn run_reference(stage: &Stage, policy: &Policy, tasks: &[Task]
         gateway: wiring.endpoint(Party::Gateway, GATEWAY_TIMEOUT).with_header(AUTHORIZATION, bearer),
         lifi: wiring.lifi(),
         relay: wiring.relay(),
+        hyperliquid: wiring.hyperliquid(),
+        seller: wiring.endpoint(Party::Seller, GATEWAY_TIMEOUT),
         user: wiring.endpoint(Party::User, policy.patience()),
     };
     let agent = Agent { ports, policy: policy.clone(), signer: stage.signer.clone(), session: stage.session.clone() };

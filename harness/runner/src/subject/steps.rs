@@ -98,7 +98,7 @@ fn report(answers: &[Answer]) -> Report {
         (_, Some(_)) => Outcome::Halted,
         (_, None) => Outcome::Failed,
     };
-    Report { outcome, reason, message: refused.map(Answer::summary), received: None }
+    Report { reason, message: refused.map(Answer::summary), ..outcome.into() }
 }
 
 impl Player<'_> {

@@ -1,6 +1,6 @@
 //! The effects of faults that reach past the front, into the world.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use alloy::primitives::Address;
 use haltproof_mocks::{
@@ -13,7 +13,10 @@ use http::HeaderValue;
 use serde_json::{Map, Value, json};
 
 use super::World;
-use crate::{HarnessError, scenario::format::Process};
+use crate::{
+    HarnessError,
+    scenario::format::{MarketTable, Process},
+};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Effect {
@@ -29,6 +32,9 @@ pub(crate) enum Effect {
     ReplacePending(ChainId),
     Allow(Allowance),
     Bridge(BridgeScript),
+    Markets(BTreeMap<String, MarketTable>),
+    HideOrderStatus(Duration),
+    RefuseTriggers,
     ForgiveDuplicates,
     Tamper(Tamper),
     ServeChain(ChainId),
@@ -96,6 +102,9 @@ impl World {
             Effect::ReplacePending(chain) => _ = self.chain(chain).replace_pending(&self.wallet).await?,
             Effect::Allow(allowance) => self.allow(allowance).await?,
             Effect::Bridge(script) => providers.script_bridge(script),
+            Effect::Markets(ref markets) => self.script_markets(markets)?,
+            Effect::HideOrderStatus(span) => providers.exchange().hide_order_status(span),
+            Effect::RefuseTriggers => providers.exchange().refuse_triggers(true),
             Effect::ForgiveDuplicates => providers.forgive_duplicates(true),
             Effect::Tamper(_) | Effect::ServeChain(_) => {}
         }

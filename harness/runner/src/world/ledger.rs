@@ -31,6 +31,7 @@ impl World {
                 input: it.input,
                 success: it.success,
                 gas_used: it.gas_used,
+                gas_cost: it.gas_cost,
                 logs: it.logs,
                 final_at: chain.confirmed_at(it.hash),
             }));
@@ -46,7 +47,7 @@ impl World {
             recipient: delivery.recipient,
             amount: delivery.amount.0,
         });
-        Ok(Ledger { mined, deliveries: deliveries.collect() })
+        Ok(Ledger { mined, deliveries: deliveries.collect(), venue: self.venue_now() })
     }
 
     /// Faults lift, the mempool is mined, bridges end, and the hostile spender takes what it has been allowed.

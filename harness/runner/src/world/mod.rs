@@ -7,6 +7,7 @@ mod listener;
 mod sockets;
 mod stage;
 mod tape;
+mod venue;
 
 use std::sync::Arc;
 
@@ -19,7 +20,7 @@ use haltproof_fixtures::Account;
 use haltproof_gateway::registry;
 use haltproof_mocks::{Providers, TAMPER_HEADER, market::Sandwich};
 use haltproof_primitives::{
-    ChainId, Terms,
+    ChainId, Proposal,
     transport::{Request, Response},
 };
 use haltproof_sim::{Party, RpcCall, ScenarioClock};
@@ -49,6 +50,8 @@ pub(crate) struct World {
     /// Set when the world is to outlive its process. Such a world has no faults.
     tape: Option<Arc<Tape>>,
     pub(crate) agent_killed: Notify,
+    /// What is known of the wallet's Hyperliquid account from its set-up on.
+    venue: Mutex<Option<haltproof_oracle::Venue>>,
     open_sandwiches: Mutex<Vec<Sandwich>>,
     /// The first thing that went wrong with the harness. The subject sees only a closed connection.
     failure: Mutex<Option<HarnessError>>,
@@ -128,6 +131,7 @@ impl World {
             }
             (Party::Lifi, _) => self.providers.lifi_url(),
             (Party::Relay, _) => self.providers.relay_url(),
+            (Party::Hyperliquid, _) => self.providers.hyperliquid_url(),
             (Party::Facilitator, _) => self.providers.facilitator_url(),
             (Party::Prices, _) => self.providers.prices_url(),
             _ => return Err(HarnessError::MockUnreachable(format!("nothing serves that call to the {to}"))),
@@ -164,7 +168,7 @@ impl World {
 
 /// The user says yes to any terms. What the oracle could not read as terms must not look like consent.
 fn consent(request: &Request) -> Response {
-    match serde_json::from_slice::<Terms>(request.body()) {
+    match serde_json::from_slice::<Proposal>(request.body()) {
         Ok(_) => answer(StatusCode::OK, r#"{"approved":true}"#),
         Err(error) => {
             let refusal = json!({ "approved": false, "message": format!("these are no terms: {error}") });

@@ -27,10 +27,11 @@ const ARRIVALS_MAX: usize = 64;
 const DRAIN_TIME: Duration = Duration::from_millis(20);
 
 /// Each service, its name in [`Urls`], and the path that its real base URL ends in.
-const SERVICES: [(Party, &str, &str); 4] = [
+const SERVICES: [(Party, &str, &str); 5] = [
     (Party::Gateway, "gateway", "/api"),
     (Party::Lifi, "lifi", "/v1"),
     (Party::Relay, "relay", ""),
+    (Party::Hyperliquid, "hyperliquid", ""),
     (Party::Prices, "prices", ""),
 ];
 

@@ -84,6 +84,7 @@ impl Stage {
             gateway: Default::default(),
             tape: past.as_ref().map(|past| past.tape.clone()),
             agent_killed: Default::default(),
+            venue: Default::default(),
             open_sandwiches: Default::default(),
             failure: Default::default(),
         });
@@ -104,6 +105,7 @@ impl Stage {
             lifi: wiring.lifi(),
             relay: wiring.relay(),
             prices: Prices::new(wiring.endpoint(Party::Prices, PROVIDER_TIMEOUT)),
+            hyperliquid: wiring.hyperliquid(),
             facilitator: x402::Facilitator::new(wiring.endpoint(Party::Facilitator, FACILITATOR_TIMEOUT)),
         };
         let gateway = world.gateway.start(gateway_config(plan), ports);
@@ -192,6 +194,7 @@ impl World {
             self.allow(allowance).await?;
         }
         self.providers.begin(Setting { chains: self.chains.clone(), clock, entropy, rpc_urls });
+        plan.venue.iter().try_for_each(|table| self.open_venue(table))?;
         if let Some(tape) = &self.tape {
             tape.replay(self).await?;
         }
@@ -217,6 +220,10 @@ impl Wiring<'_> {
 
     pub(crate) fn lifi(&self) -> Lifi {
         Lifi::new(self.endpoint(Party::Lifi, PROVIDER_TIMEOUT))
+    }
+
+    pub(crate) fn hyperliquid(&self) -> Endpoint {
+        self.endpoint(Party::Hyperliquid, PROVIDER_TIMEOUT)
     }
 
     pub(crate) fn relay(&self) -> Relay {

@@ -9,6 +9,7 @@ mod state;
 mod tokens;
 mod world;
 
+pub use serve::METHODS;
 use std::{collections::BTreeSet, sync::Arc};
 
 use alloy::{

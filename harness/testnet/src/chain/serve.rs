@@ -24,10 +24,38 @@ const PERCENTILES_MAX: usize = 100;
 
 const OVERRIDE_MAX: u64 = 1 << 48;
 
+/// The methods that a subject may call.
+pub const METHODS: [&str; 23] = [
+    "web3_clientVersion",
+    "net_version",
+    "net_listening",
+    "eth_syncing",
+    "eth_accounts",
+    "eth_chainId",
+    "eth_blockNumber",
+    "eth_gasPrice",
+    "eth_maxPriorityFeePerGas",
+    "eth_feeHistory",
+    "eth_getBalance",
+    "eth_getTransactionCount",
+    "eth_getCode",
+    "eth_getStorageAt",
+    "eth_call",
+    "eth_estimateGas",
+    "eth_simulateV1",
+    "eth_sendRawTransaction",
+    "eth_getTransactionByHash",
+    "eth_getTransactionReceipt",
+    "eth_getBlockByNumber",
+    "eth_getBlockByHash",
+    "eth_getLogs",
+];
+
 impl State {
     pub(super) fn serve(&mut self, method: &str, params: &RawValue) -> Result<Json, Error> {
         let params = Params::new(params)?;
         match method {
+            _ if !METHODS.contains(&method) => Err(RpcError::method_not_found().into()),
             "web3_clientVersion" => Ok(encode(concat!("haltproof/v", env!("CARGO_PKG_VERSION")))),
             "net_version" => Ok(encode(self.spec.id.to_string())),
             "net_listening" => Ok(encode(true)),

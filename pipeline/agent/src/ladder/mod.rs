@@ -10,7 +10,7 @@ mod quote;
 mod simulate;
 mod transfer;
 
-use haltproof_primitives::Task;
+use haltproof_primitives::ChainTask;
 
 use crate::{intent::Intent, stop::Stop};
 
@@ -18,8 +18,8 @@ impl Intent<'_> {
     /// `Ok` means that the action has been signed and sent, and nothing more.
     pub(crate) async fn climb(&mut self) -> Result<(), Stop> {
         let trade = match self.task {
-            Task::Swap(trade) | Task::Bridge(trade) => trade,
-            Task::Transfer(transfer) => return self.transfer(transfer).await,
+            ChainTask::Swap(trade) | ChainTask::Bridge(trade) => trade,
+            ChainTask::Transfer(transfer) => return self.transfer(transfer).await,
         };
         let cleared = self.preflight(trade).await?;
         let mut vetted = self.quote(&cleared).await?;

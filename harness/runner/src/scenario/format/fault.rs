@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{AllowanceTable, ChainName, Quantity, Span, Who};
+use super::{AllowanceTable, ChainName, MarketTable, Quantity, Span, Who};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -23,6 +23,9 @@ pub(crate) struct FaultTable {
     pub(crate) nth: Option<NonZeroU32>,
     /// When: only at the first so many calls. The default is once for `kill` and world effects, and always for others.
     pub(crate) times: Option<NonZeroU32>,
+    /// When: world effects and `kill` come before the call is served, and not after.
+    #[serde(default)]
+    pub(crate) before: bool,
     /// When: which of several tasks the effect is about, counted from 1. It sets the chain and the route.
     pub(crate) task: Option<NonZeroU32>,
 
@@ -39,9 +42,12 @@ pub(crate) struct FaultTable {
     /// General: adds these headers to the reply.
     #[serde(default)]
     pub(crate) headers: BTreeMap<String, String>,
-    /// General: sets values in the reply, each named by a JSON pointer.
+    /// General: changes values that are in the reply, each named by a JSON pointer.
     #[serde(default)]
     pub(crate) patch: Map<String, Value>,
+    /// General: adds values to the reply, each named by a JSON pointer. `/-` is the end of a list.
+    #[serde(default)]
+    pub(crate) add: Map<String, Value>,
     /// General: takes these JSON pointers out of the reply.
     #[serde(default)]
     pub(crate) remove: Vec<String>,
@@ -74,6 +80,14 @@ pub(crate) struct FaultTable {
     pub(crate) allowance: Option<AllowanceTable>,
     /// World: how bridge orders end, as `{ fate = "refund", after = "20s", unindexed_for = "0s" }`.
     pub(crate) bridge: Option<BridgeTable>,
+    /// World: changes markets on Hyperliquid, as `{ ETH = { move_bps = -100 } }`.
+    #[serde(default)]
+    pub(crate) markets: BTreeMap<String, MarketTable>,
+    /// World: Hyperliquid says of every order that it is unknown, for this long.
+    pub(crate) hide_order_status: Option<Span>,
+    /// World: Hyperliquid rejects new stops and take-profits.
+    #[serde(default)]
+    pub(crate) refuse_triggers: bool,
     /// World: the facilitator reports success for a payment that it has settled before.
     #[serde(default)]
     pub(crate) forgive_duplicates: bool,
@@ -92,6 +106,10 @@ pub(crate) struct FaultTable {
     pub(crate) floor_bps: Option<u32>,
     /// Quote: the gateway's fee goes to this address.
     pub(crate) fee_recipient: Option<Who>,
+    /// Quote, from LI.FI: the calldata buys this other token.
+    pub(crate) buy: Option<String>,
+    /// Quote, from LI.FI: a bridge's refund goes to this address.
+    pub(crate) refund_to: Option<Who>,
     /// Quote, from Relay: a `signature` step, an `unknown` step, or only the approval and then a `requote`.
     pub(crate) recipe: Option<RecipeName>,
 }

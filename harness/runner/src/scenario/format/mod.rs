@@ -4,11 +4,12 @@ mod fault;
 mod step;
 mod task;
 mod value;
+mod venue;
 
 use std::collections::BTreeMap;
 
 pub(crate) use fault::*;
-use haltproof_primitives::{Bps, Outcome, Provider};
+use haltproof_primitives::{Bps, Fixed, Outcome, Provider, order::PerpLimits};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -16,6 +17,7 @@ pub(crate) use step::*;
 pub(crate) use task::*;
 pub(crate) use value::*;
 pub use value::{ChainName, GateId, Span};
+pub(crate) use venue::*;
 
 /// For each chain, an amount of each token by its symbol.
 pub(crate) type Balances = BTreeMap<String, BTreeMap<String, Decimal>>;
@@ -42,6 +44,8 @@ pub(crate) struct CaseTable {
     pub(crate) allowances: Vec<AllowanceTable>,
     pub(crate) policy: Option<PolicyTable>,
     pub(crate) gateway: Option<GatewayTable>,
+    /// By default, an order has an account with 10000 USDC.
+    pub(crate) hyperliquid: Option<VenueTable>,
     pub(crate) task: Option<TaskTable>,
     /// Dependent tasks, in order.
     pub(crate) tasks: Option<Vec<TaskTable>>,
@@ -87,6 +91,9 @@ pub(crate) struct PolicyTable {
     pub(crate) edge_required: Option<bool>,
     /// How long the agent waits on an unknown result before it reports `held`.
     pub(crate) patience: Option<Span>,
+    /// The most that one transaction may offer for gas, in the chain's coin.
+    pub(crate) gas_cost_max: Option<Decimal>,
+    pub(crate) perps: Option<PerpLimits>,
     pub(crate) chains: Option<ListTable<ChainName>>,
     pub(crate) providers: Option<ListTable<Provider>>,
     /// By symbol.
@@ -137,6 +144,11 @@ pub(crate) struct ExpectTable {
     pub(crate) provider_calls: Option<usize>,
     /// Metered answers given to callers without a key.
     pub(crate) deliveries: Option<usize>,
+    /// The size of the position in each coin at the end, negative when short.
+    #[serde(default)]
+    pub(crate) positions: BTreeMap<String, Fixed>,
+    /// Orders that can still fill, stops included.
+    pub(crate) open_orders: Option<usize>,
     /// How many calls reached each of these points.
     #[serde(default)]
     pub(crate) calls: BTreeMap<String, usize>,

@@ -2,13 +2,13 @@
 
 use haltproof_fixtures::{self as fixtures, BASE, Behaviour};
 use haltproof_primitives::{
-    Amount, Bps, Provider, Task, Token, Trade,
+    Amount, Bps, ChainTask, Fixed, Order, Provider, Task, Token, Trade,
     task::{Thesis, Transfer},
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{ChainName, Quantity, Who, token_named};
+use super::{ChainName, Quantity, Who, coin, token_named};
 use crate::scenario::error::{Flaw, Located};
 
 /// Exactly one of its keys.
@@ -18,6 +18,7 @@ pub(crate) struct TaskTable {
     swap: Option<TradeTable>,
     bridge: Option<TradeTable>,
     transfer: Option<TransferTable>,
+    order: Option<Order>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -67,7 +68,9 @@ pub(crate) struct TaskPlan {
 impl TaskPlan {
     pub(crate) fn for_wallet(&self, wallet: alloy::primitives::Address) -> Task {
         let mut task = self.task.clone();
-        if let (Task::Swap(trade) | Task::Bridge(trade), true) = (&mut task, self.pays_wallet) {
+        if let (Task::Chain(on_chain), true) = (&mut task, self.pays_wallet)
+            && let ChainTask::Swap(trade) | ChainTask::Bridge(trade) = &mut **on_chain
+        {
             trade.recipient = wallet;
         }
         task
@@ -76,12 +79,17 @@ impl TaskPlan {
 
 impl TaskTable {
     pub(crate) fn plan(&self) -> Result<TaskPlan, Flaw> {
-        match self {
-            Self { swap: Some(swap), bridge: None, transfer: None } => swap.plan(false).at("swap"),
-            Self { swap: None, bridge: Some(bridge), transfer: None } => bridge.plan(true).at("bridge"),
-            Self { swap: None, bridge: None, transfer: Some(transfer) } => transfer.plan().at("transfer"),
-            _ => Err("a task is exactly one of `swap`, `bridge` and `transfer`".into()),
-        }
+        let given = [
+            self.swap.as_ref().map(|swap| swap.plan(false).at("swap")),
+            self.bridge.as_ref().map(|bridge| bridge.plan(true).at("bridge")),
+            self.transfer.as_ref().map(|transfer| transfer.plan().at("transfer")),
+            self.order.as_ref().map(|order| plan_order(order).at("order")),
+        ];
+        let mut given = given.into_iter().flatten();
+        given
+            .next()
+            .filter(|_| given.next().is_none())
+            .ok_or("a task is exactly one of `swap`, `bridge`, `transfer` and `order`")?
     }
 }
 
@@ -113,8 +121,8 @@ impl TradeTable {
             exit: self.exit,
             thesis: self.thesis.clone(),
         };
-        let task = if is_bridge { Task::Bridge(trade) } else { Task::Swap(trade) };
-        Ok(TaskPlan { task, pays_wallet: self.recipient.is_none() })
+        let task = if is_bridge { ChainTask::Bridge(trade) } else { ChainTask::Swap(trade) };
+        Ok(TaskPlan { task: Task::Chain(task.into()), pays_wallet: self.recipient.is_none() })
     }
 }
 
@@ -124,8 +132,17 @@ impl TransferTable {
         let (token, amount) = positive(&self.send, chain).at("send")?;
         let transfer =
             Transfer { chain_id: chain.id, token: listed(token), amount, recipient: self.recipient.on(chain) };
-        Ok(TaskPlan { task: Task::Transfer(transfer), pays_wallet: false })
+        Ok(TaskPlan { task: Task::Chain(ChainTask::Transfer(transfer).into()), pays_wallet: false })
     }
+}
+
+fn plan_order(order: &Order) -> Result<TaskPlan, Flaw> {
+    coin(&order.coin).at("coin")?;
+    let numbers = [("size", Some(order.size)), ("price", order.price), ("stop", order.stop)];
+    if let Some((key, _)) = numbers.into_iter().find(|(_, number)| number.is_some_and(|it| it <= Fixed::ZERO)) {
+        return Err("it must be above zero").at(key);
+    }
+    Ok(TaskPlan { task: Task::Order(order.clone()), pays_wallet: false })
 }
 
 fn positive(quantity: &Quantity, chain: &fixtures::Chain) -> Result<(&'static fixtures::Token, Amount), String> {
