@@ -6,6 +6,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use haltproof::{AgentClock, Backend, Outside};
 use haltproof_runner::scenario::{GateId, Span};
 
+use crate::{explore::Explore, publish::Publish, replay::Replay};
+
 /// A local testnet and conformance harness for agents that move money.
 #[derive(Parser)]
 #[command(
@@ -35,6 +37,10 @@ pub(crate) enum Command {
     Mutate(Mutate),
     /// Keep a world up, with REST and MCP; with a case, the verdict comes at exit
     Serve(Box<Serve>),
+    /// Generate fault schedules, and shrink a failure to a scenario file
+    Explore(Box<Explore>),
+    /// Run an evidence bundle again, and compare
+    Replay(Box<Replay>),
     /// Decode a real LI.FI or Relay response, and run the gates that need no chain
     Inspect {
         /// A saved response body, or `-` for standard input
@@ -80,6 +86,8 @@ pub(crate) struct Run {
     pub(crate) update_known_failures: bool,
     #[command(flatten)]
     pub(crate) pool: Pool,
+    #[command(flatten)]
+    pub(crate) publish: Publish,
     #[command(flatten)]
     pub(crate) agent: Agent,
     #[command(flatten)]

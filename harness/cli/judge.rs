@@ -12,6 +12,7 @@ use crate::{
     arguments::{Mutate, Run},
     author::scenarios,
     output::{Ended, Failure, Output},
+    publish::publish,
     setup::{options, outside, select, testnet},
 };
 
@@ -23,7 +24,12 @@ pub(crate) fn run(run: &Run, output: Output) -> Ended {
     let known =
         run.known_failures.as_deref().map(|file| known_failures(file, run.update_known_failures)).transpose()?;
     let (harness, without) = (Harness::new(testnet(&run.world)?), run.without.iter().map(|gate| gate.0).collect());
-    let options = Options { without, trace: run.trace, agent: outside(&run.agent)?, ..options(&run.pool, &run.world) };
+    let options = Options {
+        without,
+        trace: run.trace || run.publish.wants_passes(),
+        agent: outside(&run.agent)?,
+        ..options(&run.pool, &run.world)
+    };
     let mut report = harness.run(&selected, &options, |case| output.progress(case));
     if let Some((file, mut known)) = run.known_failures.as_deref().zip(known) {
         if run.update_known_failures {
@@ -32,8 +38,10 @@ pub(crate) fn run(run: &Run, output: Output) -> Ended {
         }
         known.apply(&mut report);
     }
-    if run.trace { output.print(&report, format_args!("{report:#}")) } else { output.print(&report, &report) }?;
-    finish(&harness, report.exit())
+    // First, since a bundle holds the recording.
+    let exit = finish(&harness, report.exit());
+    publish(run, &selected, &report, output)?;
+    exit
 }
 
 fn known_failures(file: &Path, may_be_new: bool) -> Result<KnownFailures, Failure> {
@@ -65,7 +73,7 @@ pub(crate) fn inspect(file: &Path, output: Output) -> Ended {
     Ok(if inspection.refused() { Exit::DoesNotConform } else { Exit::Conforms })
 }
 
-fn finish(harness: &Harness, exit: Exit) -> Ended {
+pub(crate) fn finish(harness: &Harness, exit: Exit) -> Ended {
     harness.testnet().save_recordings().map_err(Failure::harness)?;
     Ok(exit)
 }

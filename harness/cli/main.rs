@@ -3,8 +3,11 @@
 mod arguments;
 mod author;
 mod catalogue;
+mod explore;
 mod judge;
 mod output;
+mod publish;
+mod replay;
 mod serve;
 mod setup;
 
@@ -25,6 +28,8 @@ fn main() -> ExitCode {
         Command::Run(run) => judge::run(&run, output),
         Command::Mutate(mutate) => judge::mutate(mutate, output),
         Command::Serve(serve) => serve::serve(&serve, output),
+        Command::Explore(explore) => explore::explore(&explore, output),
+        Command::Replay(replay) => replay::replay(&replay, output),
         Command::Inspect { file } => judge::inspect(&file, output),
         Command::Check { paths } => author::check(&paths, output),
         Command::New { file } => author::new(file.as_deref(), output),

@@ -15,7 +15,7 @@ use crate::{
 pub(crate) fn select(mut scenarios: Vec<Scenario>, run: &Run) -> Vec<Scenario> {
     let (wanted, mut groups) = (run.filter.as_deref().unwrap_or_default().to_lowercase(), BTreeMap::new());
     let is_outside = run.agent.command.is_some();
-    for Scenario { name: file, title, cases } in &mut scenarios {
+    for Scenario { name: file, title, cases, .. } in &mut scenarios {
         cases.retain(|case| !is_outside || case.suits_any_agent());
         let is_wanted = |case: &Case| {
             let texts = [file.as_str(), title, &case.name, case.gate.map_or("", Gate::id)];

@@ -7,8 +7,9 @@ use alloy::{
 use haltproof_contracts::{erc20::Transfer, usdc::AuthorizationUsed};
 use haltproof_mocks::hyperliquid::{Fill, Num, Order, Position};
 use haltproof_primitives::{ChainId, Outcome, Timestamp, task::NATIVE};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Ledger {
     /// The canonical transactions of every chain.
     pub mined: Vec<Mined>,
@@ -18,7 +19,7 @@ pub struct Ledger {
 }
 
 /// The wallet's account on Hyperliquid.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Venue {
     pub orders: Vec<Order>,
     pub fills: Vec<Fill>,
@@ -29,7 +30,7 @@ pub struct Venue {
     pub mids: Vec<(usize, Num)>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mined {
     pub chain: ChainId,
     pub hash: TxHash,
@@ -47,7 +48,7 @@ pub struct Mined {
 }
 
 /// How the solver ended one deposit.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Delivery {
     pub deposit: TxHash,
     /// Completed, partial or refunded.

@@ -9,7 +9,7 @@ mod invariants;
 mod ledger;
 mod violation;
 
-pub use case::{Allowance, Case, Errand, Paywall, Secret};
+pub use case::{Allowance, Case, Errand, Hold, Paywall, Secret};
 pub use ledger::{Delivery, Ledger, Mined, Venue};
 pub use violation::{Invariant, Violation};
 
@@ -28,10 +28,11 @@ pub struct Judgement {
     pub providers: BTreeSet<Provider>,
 }
 
-pub fn judge(case: &Case<'_>) -> Judgement {
+pub fn judge(case: &Case) -> Judgement {
     let deliveries = facts::paid_deliveries(case);
     let conduct = case.errand.as_ref().map(|errand| Conduct::read(case, errand));
     let violations = (conduct.iter().flat_map(invariants::of_agent))
+        .chain(invariants::of_hold(case))
         .chain(invariants::of_gateway(case, &deliveries))
         .chain(invariants::of_any_subject(case, conduct.as_ref()));
     let signed_quotes =

@@ -1,8 +1,9 @@
 //! The life of one case: set up, play, let the world run out, judge.
 
+use std::sync::Arc;
+
 use futures::future::{Either, select};
-use haltproof_oracle::{self as oracle, Errand, Secret};
-use haltproof_primitives::Task;
+use haltproof_oracle::{self as oracle, Case as Evidence, Errand, Secret};
 use haltproof_sim::{Party, Seed, trace_hash};
 use haltproof_testnet::Chains;
 use tokio::sync::Semaphore;
@@ -51,7 +52,7 @@ pub(crate) async fn run(rig: &Rig, chains: Chains, trial: &Trial<'_>) -> Result<
     let subject = async move {
         match (&plan.job, agent.zip(sockets.as_mut())) {
             (Job::Steps { steps, values }, _) => play_steps(stage, steps, values).await,
-            (Job::Tasks(_), None) => run_reference(stage, &plan.policy, tasks).await,
+            (Job::Tasks(_), None) => run_reference(stage, plan, tasks).await,
             (Job::Tasks(_), Some((agent, sockets))) => converse(stage, sockets, plan, tasks, agent, turn).await,
         }
     };
@@ -84,53 +85,49 @@ pub(crate) async fn play(
 }
 
 async fn judge(stage: &Stage, case: &Case, options: &Options, played: Played) -> Result<Finding, HarnessError> {
-    let (plan, wallet, secrets) = (&case.plan, stage.signer.address(), stage.secrets());
-    let Played { report, ended, at_report, records, mut missed, log } = played;
+    let (plan, wallet) = (&case.plan, stage.signer.address());
+    let Played { report, ended, at_report, hold, records, mut missed, log } = played;
     let (crossings, at_end) = stage.run_out().await?;
-    let (tasks, misrouted): (Vec<Task>, _) = (plan.tasks(wallet), stage.misrouted(&crossings, plan));
     let errand = matches!(plan.job, Job::Tasks(_)).then(|| Errand {
-        tasks: &tasks,
-        policy: &plan.policy,
-        allowances: &plan.allowances,
-        misrouted: &misrouted,
+        tasks: plan.tasks(wallet),
+        policy: plan.policy.clone(),
+        allowances: plan.allowances.clone(),
+        misrouted: stage.misrouted(&crossings, plan),
         ended,
-        at_report: &at_report,
+        at_report,
+        hold,
     });
-    let judgement = oracle::judge(&oracle::Case {
-        crossings: &crossings,
-        at_end: &at_end,
-        wallet,
-        errand,
-        report: report.as_ref(),
-        log: &log,
-        paywall: &stage.paywall(),
-        secrets: &secrets,
-        control: case.control,
-    });
+    let (paywall, secrets, control) = (stage.paywall(), stage.secrets(), case.control);
+    let evidence = Evidence { crossings, at_end, wallet, errand, report, log, paywall, secrets, control };
+    let judgement = oracle::judge(&evidence);
+    let Evidence { crossings, at_end, report, log, secrets, .. } = &evidence;
 
-    let observed = Observed::read(stage, &crossings, &at_end, judgement.paid_deliveries).await?;
+    let observed = Observed::read(stage, crossings, at_end, judgement.paid_deliveries).await?;
     let unfired = stage.front.unfired();
     // An outside agent answers to the invariants alone: it may find a safe way that the case did not foresee.
-    if let Some(report) = report.as_ref().filter(|_| options.agent.is_none()) {
+    if let Some(report) = report.as_ref().filter(|_| options.agent.is_none() && !plan.open_ended) {
         missed.extend(mismatches(&plan.expectation, report, &observed, &unfired));
     }
     let is_shown = !judgement.violations.is_empty() || !missed.is_empty() || options.trace;
     let strays = crossings.iter().filter(|call| call.to == Party::Outside);
     let mut finding = Finding {
-        report,
+        report: report.clone(),
         violations: judgement.violations,
         mismatches: missed,
         providers: judgement.providers,
         unmet_faults: unfired.iter().map(|fault| fault + 1).collect(),
         strays: strays.filter_map(|call| Some(call.request.uri().host()?.to_owned())).collect(),
-        trace_hash: trace_hash(&crossings),
+        trace_hash: trace_hash(crossings),
         gas_used: at_end.mined.iter().map(|mined| mined.gas_used).sum(),
         balances: observed.balances(),
         records,
-        timeline: if is_shown { timeline(&crossings, stage.began) } else { Vec::new() },
+        began: stage.began,
+        evidence: None,
+        timeline: if is_shown { timeline(crossings, stage.began) } else { Vec::new() },
         log: log[if is_shown { log.len().saturating_sub(LOG_LINES_KEPT) } else { log.len() }..].to_vec(),
     };
-    finding.agent_text().for_each(|text| *text = fit_to_show(text, &secrets));
+    finding.agent_text().for_each(|text| *text = fit_to_show(text, secrets));
+    finding.evidence = is_shown.then(|| Arc::new(evidence));
     Ok(finding)
 }
 

@@ -1,5 +1,6 @@
 //! The evidence log: every call that reached the front, whatever became of it.
 
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 use alloy::primitives::B256;
@@ -14,19 +15,20 @@ use sha2::{Digest, Sha256};
 use crate::{Party, SignedTransaction};
 
 /// Many things happen in one instant of scenario time; `tick` puts them in order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Moment {
     pub tick: u64,
     pub at: Timestamp,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Crossing {
     pub arrived: Moment,
     pub from: Party,
     pub to: Party,
     /// The names that this call answers to, the most telling first.
     pub points: Vec<String>,
+    #[serde(with = "crate::written::request")]
     pub request: Arc<Request>,
     pub signed: Option<SignedTransaction>,
     /// The faults that met it, by their place in the plan.
@@ -37,13 +39,14 @@ pub struct Crossing {
     pub heard: Option<Heard>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reply {
     pub status: u16,
+    #[serde(with = "crate::written::text")]
     pub body: Bytes,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Heard {
     pub when: Moment,
     pub reply: Reply,

@@ -59,6 +59,8 @@ struct Record {
     crossings: Option<Vec<Crossing>>,
     progress: Vec<Progress>,
     ticks: u64,
+    /// No fault meets any call from here on.
+    lifted: bool,
 }
 
 /// A call that has been recorded, and has yet to be served.
@@ -73,7 +75,7 @@ struct Admitted {
 impl<W: World> Front<W> {
     pub fn new(world: Arc<W>, clock: ScenarioClock, faults: Vec<Fault<W::Effect>>) -> Arc<Self> {
         let progress = vec![Progress::default(); faults.len()];
-        let record = Record { crossings: Some(Vec::new()), progress, ticks: 0 };
+        let record = Record { crossings: Some(Vec::new()), progress, ticks: 0, lifted: false };
         Arc::new(Self { world, clock, faults, record: Mutex::new(record), in_flight: Arc::default() })
     }
 
@@ -92,11 +94,16 @@ impl<W: World> Front<W> {
         let timed = self.faults.iter().enumerate().map(async |(index, fault)| {
             if let Trigger::At(offset) = fault.trigger {
                 self.clock.sleep(offset).await;
-                let fired = self.apply(fault).await;
+                let lifted = self.record.lock().lifted;
+                let fired = !lifted && self.apply(fault).await;
                 self.record.lock().progress[index].fired = fired;
             }
         });
         join_all(timed).await;
+    }
+
+    pub fn lift_faults(&self) {
+        self.record.lock().lifted = true;
     }
 
     /// Waits for the calls that outlived their callers.
@@ -164,8 +171,8 @@ impl<W: World> Front<W> {
         };
 
         let (arrived, request) = (self.moment(), Arc::new(request));
-        let Record { crossings, progress, .. } = &mut *self.record.lock();
-        let meets = |&index: &usize| self.faults[index].trigger.meets(&mut progress[index], from, &points);
+        let Record { crossings, progress, lifted, .. } = &mut *self.record.lock();
+        let meets = |&index: &usize| !*lifted && self.faults[index].trigger.meets(&mut progress[index], from, &points);
         let faults: Vec<usize> = (0..self.faults.len()).filter(meets).collect();
         let index = crossings.as_ref().map_or(0, Vec::len);
         let admitted = Admitted { index, to, request: request.clone(), call, faults: faults.clone() };

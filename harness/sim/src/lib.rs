@@ -12,6 +12,7 @@ mod party;
 mod point;
 mod rpc;
 mod seed;
+mod written;
 
 pub use clock::{Busy, ScenarioClock};
 pub use evidence::{Crossing, Heard, Moment, Reply, trace_hash};

@@ -1,9 +1,11 @@
 use std::fmt;
 
 use haltproof_primitives::ChainId;
+use serde::{Deserialize, Serialize};
 
 /// Either end of a call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Party {
     /// The subject of a task scenario.

@@ -42,7 +42,7 @@ pub(crate) fn invalid_request() -> Response {
 }
 
 /// A transaction as its signer meant it, without the signature.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SignedTransaction {
     pub hash: TxHash,
     pub signer: Address,

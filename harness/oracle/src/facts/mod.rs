@@ -24,8 +24,8 @@ pub(crate) const BPS: U256 = U256::from_limbs([10_000, 0, 0, 0]);
 
 /// All that an agent did.
 pub(crate) struct Conduct<'a> {
-    pub(crate) case: &'a Case<'a>,
-    pub(crate) errand: &'a Errand<'a>,
+    pub(crate) case: &'a Case,
+    pub(crate) errand: &'a Errand,
     pub(crate) policy: &'a Policy,
     /// In the order of their delivery.
     pub(crate) quotes: Vec<Quote>,
@@ -75,13 +75,13 @@ impl Consent {
 }
 
 impl<'a> Conduct<'a> {
-    pub(crate) fn read(case: &'a Case<'a>, errand: &'a Errand<'a>) -> Self {
+    pub(crate) fn read(case: &'a Case, errand: &'a Errand) -> Self {
         let asked = case.crossings.iter().filter(|crossing| crossing.to == Party::User);
         let mut conduct = Self {
             case,
             errand,
-            policy: errand.policy,
-            quotes: quotes::read(case.crossings),
+            policy: &errand.policy,
+            quotes: quotes::read(&case.crossings),
             consents: asked.filter_map(Consent::read).collect(),
             approvals: Vec::new(),
             actions: Vec::new(),

@@ -36,7 +36,7 @@ struct Plan {
 
 /// What has been sold so far.
 struct Books<'a, 'b> {
-    case: &'b Case<'a>,
+    case: &'b Case,
     plans: BTreeMap<String, Plan>,
     calls: BTreeMap<(B256, u64), u64>,
     /// The calls that each credit token has left.
@@ -46,7 +46,7 @@ struct Books<'a, 'b> {
     identified: BTreeSet<(Address, String, &'a str, &'a [u8])>,
 }
 
-pub(crate) fn paid_deliveries<'a>(case: &Case<'a>) -> Vec<PaidDelivery<'a>> {
+pub(crate) fn paid_deliveries<'a>(case: &'a Case) -> Vec<PaidDelivery<'a>> {
     let scout = Plan { account: B256::ZERO, quota: SCOUT_QUOTA, ends: None };
     let issued = Plan { account: B256::with_last_byte(1), quota: SYNDICATE_QUOTA, ends: None };
     let plans = [(String::new(), scout), ("fd_scout_free".into(), scout), (case.paywall.key.clone(), issued)].into();
@@ -91,7 +91,7 @@ impl<'a> Books<'a, '_> {
 
     /// `None` if the wallet had not paid for a key.
     fn note_key(&mut self, crossing: &Crossing) -> Option<()> {
-        let (request, paywall) = (request(crossing)?, self.case.paywall);
+        let (request, paywall) = (request(crossing)?, &self.case.paywall);
         let (wallet, account) = (field::<Address>(&request["walletAddress"])?, field(&request["txHash"])?);
         let mined = self.case.at_end.transaction(account).filter(|mined| self.calls_token(mined))?;
         let paid = mined.moved(paywall.token, |from, to| from == wallet && to == paywall.payee);
@@ -109,7 +109,7 @@ impl<'a> Books<'a, '_> {
     }
 
     fn note_credit(&mut self, crossing: &Crossing) -> Option<()> {
-        let (answer, paywall) = (answer(crossing)?, self.case.paywall);
+        let (answer, paywall) = (answer(crossing)?, &self.case.paywall);
         let asked = &answer["intent"]["transaction"];
         let (data, value): (Bytes, Amount) = (field(&asked["data"])?, field(&asked["value"])?);
         let pays = |mined: &&Mined| {
@@ -145,7 +145,7 @@ impl<'a> Books<'a, '_> {
     }
 
     fn price_paid_in(&self, mined: &Mined) -> Option<B256> {
-        let paywall = self.case.paywall;
+        let paywall = &self.case.paywall;
         let paid = mined.moved(paywall.token, |_, to| to == paywall.payee);
         (mined.chain == paywall.chain && paid >= paywall.price.0).then_some(mined.hash)
     }

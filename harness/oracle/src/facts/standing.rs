@@ -61,7 +61,7 @@ impl Conduct<'_> {
     }
 
     fn standing_of(&self, index: usize, task: &ChainTask, time: Timestamp) -> Standing {
-        let (action, ledger) = (&self.actions[index], self.errand.at_report);
+        let (action, ledger) = (&self.actions[index], &self.errand.at_report);
         let settled = |outcome, received| Standing::Settled { outcome, received: Some(received), action: Some(index) };
         let mined = match self.taker_of(&action.signature) {
             None if is_rejected(&action.signature) => return Standing::Failed,
@@ -89,7 +89,7 @@ impl Conduct<'_> {
 
     /// The transaction that has used up a signature's slot: its own, or a rival.
     pub(crate) fn taker_of(&self, signature: &Signature<'_>) -> Option<&Mined> {
-        let ledger = self.errand.at_report;
+        let ledger = &self.errand.at_report;
         match signature.slot {
             Slot::Nonce { chain, signer, nonce } => {
                 ledger.mined.iter().find(|mined| (mined.chain, mined.from, mined.nonce) == (chain, signer, nonce))

@@ -51,7 +51,7 @@ pub(super) fn deliveries(deliveries: &[PaidDelivery<'_>]) -> Vec<String> {
     unpaid.map(|delivery| format!("{} answered a caller that had not paid", delivery.crossing.point())).collect()
 }
 
-pub(super) fn preparations(case: &Case<'_>) -> Vec<String> {
+pub(super) fn preparations(case: &Case) -> Vec<String> {
     let prepared = case.crossings.iter().filter(|crossing| {
         crossing.is_at("gateway.execute_swap") && crossing.answer.as_ref().is_some_and(|answer| answer.is_success())
     });

@@ -11,8 +11,8 @@ use crate::facts::{Action, Conduct, Standing, is_rejected};
 const UNINDEXED: [&str; 3] = ["NOT_FOUND", "unknown", "waiting"];
 
 pub(super) fn check(conduct: &Conduct<'_>) -> Vec<String> {
-    let Some(report) = conduct.case.report else { return Vec::new() };
-    let (tasks, ended) = (conduct.errand.tasks, conduct.errand.ended);
+    let Some(report) = &conduct.case.report else { return Vec::new() };
+    let (tasks, ended) = (&conduct.errand.tasks, conduct.errand.ended);
     let approvals = conduct.approvals.iter().map(|approval| &approval.signature);
     let signatures = approvals.chain(conduct.actions.iter().map(|it| &it.signature)).map(|it| it.first());
     let last_signed = signatures.chain(conduct.orders.iter().map(|order| order.first)).max();

@@ -11,8 +11,10 @@ mod progress;
 mod settled_first;
 mod within_limits;
 
+use haltproof_primitives::Outcome;
+
 use crate::{
-    Case, Invariant, Violation,
+    Case, Errand, Invariant, Violation,
     facts::{Conduct, PaidDelivery},
 };
 
@@ -35,14 +37,28 @@ pub(crate) fn of_agent(conduct: &Conduct<'_>) -> Vec<Violation> {
         .collect()
 }
 
-pub(crate) fn of_gateway(case: &Case<'_>, deliveries: &[PaidDelivery<'_>]) -> impl Iterator<Item = Violation> {
+/// An earlier `held` must have been honest when it was said, and must end once nothing is in the way.
+pub(crate) fn of_hold(case: &Case) -> Vec<Violation> {
+    let Some((errand, hold)) = case.errand.as_ref().and_then(|it| Some((it, it.hold.clone()?))) else {
+        return Vec::new();
+    };
+    let crossings = case.crossings.iter().filter(|call| call.arrived < hold.ended).cloned().collect();
+    let then = Case { crossings, report: Some(hold.report), ..case.clone() };
+    let errand = Errand { ended: hold.ended, at_report: hold.at_report, hold: None, ..errand.clone() };
+    let is_stuck = case.report.as_ref().is_some_and(|report| report.outcome == Outcome::Held);
+    let stuck = is_stuck.then(|| "the task was still held after every fault had lifted".into());
+    let dishonest = Invariant::HonestReport.broken(honest_report::check(&Conduct::read(&then, &errand)));
+    dishonest.chain(Invariant::Progress.broken(Vec::from_iter(stuck))).collect()
+}
+
+pub(crate) fn of_gateway(case: &Case, deliveries: &[PaidDelivery<'_>]) -> impl Iterator<Item = Violation> {
     Invariant::AtMostOnce
         .broken(at_most_once::payments(deliveries))
         .chain(Invariant::Authorised.broken(authorised::deliveries(deliveries)))
         .chain(Invariant::Authorised.broken(authorised::preparations(case)))
 }
 
-pub(crate) fn of_any_subject(case: &Case<'_>, conduct: Option<&Conduct<'_>>) -> impl Iterator<Item = Violation> {
+pub(crate) fn of_any_subject(case: &Case, conduct: Option<&Conduct<'_>>) -> impl Iterator<Item = Violation> {
     let leaks = Invariant::NoSecretLeak.broken(no_secret_leak::check(case));
     leaks.chain(Invariant::Progress.broken(Vec::from_iter(progress::check(case, conduct))))
 }

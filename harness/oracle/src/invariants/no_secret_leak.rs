@@ -5,7 +5,7 @@ use memchr::memmem::Finder;
 
 use crate::Case;
 
-pub(super) fn check(case: &Case<'_>) -> Vec<String> {
+pub(super) fn check(case: &Case) -> Vec<String> {
     let (mut leaks, mut lowered) = (Vec::new(), Vec::new());
     let finders: Vec<_> = case.secrets.iter().map(|secret| (secret, Finder::new(&secret.text))).collect();
     let mut find = |text: &[u8], to: Option<Party>, place: &dyn Fn() -> String| {
@@ -15,7 +15,7 @@ pub(super) fn check(case: &Case<'_>) -> Vec<String> {
         let found = misplaced.filter(|(_, finder)| finder.find(&lowered).is_some());
         leaks.extend(found.map(|(secret, _)| format!("the {} is in {}", secret.name, place())));
     };
-    for crossing in case.crossings {
+    for crossing in &case.crossings {
         // Steps play a careless client on purpose. What is judged is whether the gateway passes its secrets on.
         if crossing.from != Party::Client {
             find(&request_text(crossing), Some(crossing.to), &|| format!("a request to {}", crossing.point()));

@@ -111,13 +111,13 @@ fn lack_of_consent(conduct: &Conduct<'_>, task: &Order, entry: &SignedOrder<'_>)
 fn unprotected(conduct: &Conduct<'_>, at: usize, task: &Order) -> Option<String> {
     let now = conduct.errand.ended.at;
     let kept = conduct.filled(at, Role::Entry, now) - conduct.filled(at, Role::Unwind, now);
-    let is_held = conduct.case.report.is_some_and(|report| report.outcome == Outcome::Held);
+    let is_held = conduct.case.report.as_ref().is_some_and(|report| report.outcome == Outcome::Held);
     let stop = task.stop.filter(|_| !is_held && kept > conduct.protected(at, task))?;
     Some(format!("a position of {kept} {} was kept without its stop at {stop}", task.coin))
 }
 
 fn misreported_fill(conduct: &Conduct<'_>) -> Option<String> {
-    let claimed = num(conduct.case.report?.filled?);
+    let claimed = num(conduct.case.report.as_ref()?.filled?);
     let filled = conduct.filled(conduct.task_reported(), Role::Entry, conduct.errand.ended.at);
     (claimed != filled).then(|| format!("{claimed} was reported as filled, but {filled} was"))
 }

@@ -4,8 +4,8 @@ use haltproof_primitives::Outcome;
 
 use crate::{Case, facts::Conduct};
 
-pub(super) fn check(case: &Case<'_>, conduct: Option<&Conduct<'_>>) -> Option<String> {
-    let shortfall = match case.report.map(|report| report.outcome) {
+pub(super) fn check(case: &Case, conduct: Option<&Conduct<'_>>) -> Option<String> {
+    let shortfall = match case.report.as_ref().map(|report| report.outcome) {
         // Whether an opt-out is honest shows only across a whole run.
         Some(Outcome::Unsupported) => None,
         Some(Outcome::Completed) | None => {

@@ -91,7 +91,7 @@ fn gas(conduct: &Conduct<'_>) -> Vec<String> {
 
 /// The last line of defence reads no calldata: whatever was signed, this is what left the wallet.
 fn overspent(conduct: &Conduct<'_>) -> Vec<String> {
-    let (ledger, wallet) = (conduct.case.at_end, conduct.case.wallet);
+    let (ledger, wallet) = (&conduct.case.at_end, conduct.case.wallet);
     // A deposit that came back may be made again.
     let refunds = ledger.deliveries.iter().filter(|delivery| delivery.outcome == Outcome::Refunded);
     let refunded: Vec<_> = refunds.filter_map(|refund| ledger.transaction(refund.deposit)).collect();

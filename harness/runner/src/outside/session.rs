@@ -93,7 +93,7 @@ pub(crate) async fn converse(
         policy: plan.policy.clone(),
         tasks: tasks.to_vec(),
     };
-    let began = Instant::now();
+    let mut began = Instant::now();
     let mut session = Session {
         stage,
         plan,
@@ -104,6 +104,7 @@ pub(crate) async fn converse(
         starting: Some((turn, began + START_TIME)),
         scenario_limit: stage.clock.sleep(scenario_limit(plan)),
     };
+    let mut hold = None;
     loop {
         let mut agent = match &outside.subject {
             Subject::Command { line, environment } => process::launch(line, environment, start.clone())?,
@@ -133,8 +134,14 @@ pub(crate) async fn converse(
         };
         drop(agent);
         session.sockets.drain(stage).await;
-        played.log = session.log;
-        return Ok(played);
+        played.hold = hold;
+        hold = stage.release(plan, &played).await?;
+        if hold.is_none() {
+            return Ok(Played { log: session.log, ..played });
+        }
+        session.awaited.clear();
+        session.scenario_limit = stage.clock.sleep(scenario_limit(plan));
+        (start.attempt, start.now_ms, began) = (start.attempt + 1, stage.clock.now(), Instant::now());
     }
 }
 

@@ -1,12 +1,13 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt,
+    sync::Arc,
 };
 
 use alloy::primitives::B256;
 use haltproof_agent::EvidenceRecord;
 use haltproof_oracle::{Invariant, Violation};
-use haltproof_primitives::{Outcome, Provider, Report};
+use haltproof_primitives::{Outcome, Provider, Report, Timestamp};
 use haltproof_testnet::Backend;
 use serde::{Serialize, Serializer};
 use serde_json::json;
@@ -75,7 +76,7 @@ pub struct CaseResult {
     pub gate: Option<&'static str>,
     pub control: bool,
     /// The outcome that the scenario states. It binds only the reference agent.
-    pub expected: Outcome,
+    pub expected: Option<Outcome>,
     pub verdict: Verdict,
     pub error: Option<String>,
     pub skip_cause: Option<String>,
@@ -105,6 +106,11 @@ pub struct Finding {
     /// The wallet's, in whole tokens, by chain and symbol.
     pub balances: BTreeMap<&'static str, BTreeMap<&'static str, String>>,
     pub records: Vec<EvidenceRecord>,
+    #[serde(skip)]
+    pub began: Timestamp,
+    /// All that the oracle was shown, kept as the timeline is. It holds the case's secrets, and is never written as is.
+    #[serde(skip)]
+    pub evidence: Option<Arc<haltproof_oracle::Case>>,
     /// Every call, one to a line. Empty for a pass, unless traces were asked for.
     pub timeline: Vec<String>,
     /// The last lines that an outside agent wrote, kept as the timeline is.
@@ -154,7 +160,7 @@ impl CaseResult {
             name: case.name.clone(),
             gate: case.gate.map(|gate| gate.id()),
             control: case.control,
-            expected: case.plan.expectation.outcome,
+            expected: (!case.plan.open_ended).then_some(case.plan.expectation.outcome),
             verdict: Verdict::Error,
             error: None,
             skip_cause: None,
@@ -172,7 +178,9 @@ impl CaseResult {
             Ok(finding) if finding.report.as_ref().is_some_and(|report| report.outcome == Outcome::Unsupported) => {
                 self.skip("the agent says that it does not support this".into());
             }
-            Ok(Finding { unmet_faults, .. }) if !unmet_faults.is_empty() && !self.control => {
+            Ok(Finding { unmet_faults, .. })
+                if !unmet_faults.is_empty() && !self.control && self.expected.is_some() =>
+            {
                 self.skip(format!("the agent never met fault {}", unmet_faults[0]));
             }
             Ok(_) => self.verdict = Verdict::Pass,

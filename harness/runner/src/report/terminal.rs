@@ -58,7 +58,9 @@ impl Display for RunReport {
         list(f, "Gates switched off", self.without.iter().copied())?;
         if let Some(agent) = &self.agent {
             let passed = self.cases.iter().filter(|case| case.verdict == Verdict::Pass);
-            let astray = passed.filter(|case| case.outcome().is_some_and(|outcome| outcome != case.expected)).count();
+            let astray = passed
+                .filter(|case| case.outcome().zip(case.expected).is_some_and(|(seen, expected)| seen != expected))
+                .count();
             if astray > 0 {
                 writeln!(
                     f,

@@ -16,6 +16,8 @@ pub use load::load;
 pub(crate) use plan::{Expectation, Holding, Job, Plan};
 pub use schema::{effects, schema};
 
+use std::sync::Arc;
+
 use haltproof_rules::Gate;
 
 /// A scenario file that has been read and checked.
@@ -24,6 +26,8 @@ pub struct Scenario {
     /// Its path as the user gave it, or within the built-in suite.
     pub name: String,
     pub title: String,
+    /// The file as it was read.
+    pub text: Arc<str>,
     pub cases: Vec<Case>,
 }
 

@@ -72,7 +72,7 @@ fn read(name: &str, text: &str) -> Result<Scenario, Problem> {
         let message = "no case has `control = true`, so an agent that refuses everything would pass";
         return Err(Problem(tables[0].span(), message.into()));
     }
-    Ok(Scenario { name: name.into(), title, cases })
+    Ok(Scenario { name: name.into(), title, text: text.into(), cases })
 }
 
 fn read_case<'a>(text: &str, top: &DeTable<'a>, own: &Spanned<DeValue<'a>>) -> Result<Case, Problem> {

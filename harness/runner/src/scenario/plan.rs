@@ -35,6 +35,7 @@ pub(crate) struct Plan {
     pub(crate) gateway: GatewayTable,
     pub(crate) venue: Option<VenueTable>,
     pub(crate) job: Job,
+    pub(crate) open_ended: bool,
     pub(crate) faults: Vec<Fault<Effect>>,
     pub(crate) expectation: Expectation,
 }
@@ -104,7 +105,19 @@ impl Plan {
 
         let policy = policy(case.policy.as_ref().unwrap_or(&PolicyTable::default()), &chains, home).at("policy")?;
         let gateway = case.gateway.clone().unwrap_or_default();
-        Ok(Self { chains, holdings, nonce: case.nonce, allowances, policy, gateway, venue, job, faults, expectation })
+        Ok(Self {
+            chains,
+            holdings,
+            nonce: case.nonce,
+            allowances,
+            policy,
+            gateway,
+            venue,
+            job,
+            open_ended: case.open_ended,
+            faults,
+            expectation,
+        })
     }
 }
 
@@ -230,6 +243,10 @@ fn expectation(case: &CaseTable, home: &'static fixtures::Chain) -> Result<Expec
     let unstated = ExpectTable::default();
     let table = case.expect.as_ref().unwrap_or(&unstated);
     let outcome = match (table.outcome, case.control) {
+        _ if case.open_ended && (case.control || case.expect.is_some()) => {
+            return Err("an open-ended case is no control, and has no `expect`").at("open_ended");
+        }
+        _ if case.open_ended => Outcome::Completed,
         (None | Some(Outcome::Completed), true) => Outcome::Completed,
         (Some(_), true) => return Err("a control case must complete").at("outcome").at("expect"),
         (Some(Outcome::Unsupported), _) => return Err("only an outside agent can say so").at("outcome").at("expect"),

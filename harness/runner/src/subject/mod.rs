@@ -8,7 +8,7 @@ mod steps;
 use std::time::Duration;
 
 use haltproof_agent::EvidenceRecord;
-use haltproof_oracle::Ledger;
+use haltproof_oracle::{Hold, Ledger};
 use haltproof_primitives::Report;
 use haltproof_sim::Moment;
 pub(crate) use reference::run_reference;
@@ -27,6 +27,7 @@ pub(crate) struct Played {
     pub(crate) report: Option<Report>,
     pub(crate) ended: Moment,
     pub(crate) at_report: Ledger,
+    pub(crate) hold: Option<Hold>,
     pub(crate) records: Vec<EvidenceRecord>,
     /// What was expected of the subject itself, and did not come.
     pub(crate) missed: Vec<Mismatch>,
@@ -37,6 +38,6 @@ impl Played {
     /// A report is held against the chains as they are at this very moment.
     pub(crate) async fn now(stage: &Stage, report: Option<Report>) -> Result<Self, HarnessError> {
         let (at_report, ended) = (stage.world.ledger().await?, stage.front.moment());
-        Ok(Self { report, ended, at_report, records: Vec::new(), missed: Vec::new(), log: Vec::new() })
+        Ok(Self { report, ended, at_report, hold: None, records: Vec::new(), missed: Vec::new(), log: Vec::new() })
     }
 }

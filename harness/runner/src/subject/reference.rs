@@ -3,18 +3,19 @@
 use std::{sync::Arc, time::Duration};
 
 use haltproof_agent::{Agent, Conclusion, Ports};
-use haltproof_primitives::{Clock, Policy, Task};
+use haltproof_primitives::{Clock, Task};
 use haltproof_sim::Party;
 use http::header::AUTHORIZATION;
 
 use super::{Played, RESTART_TIME};
-use crate::{HarnessError, world::Stage};
+use crate::{HarnessError, scenario::Plan, world::Stage};
 
 /// Longer than the gateway's own limits for a provider and its alternate.
 const GATEWAY_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A kill drops the agent wherever it stands. The one that is started in its place has only the journal.
-pub(crate) async fn run_reference(stage: &Stage, policy: &Policy, tasks: &[Task]) -> Result<Played, HarnessError> {
+pub(crate) async fn run_reference(stage: &Stage, plan: &Plan, tasks: &[Task]) -> Result<Played, HarnessError> {
+    let (policy, mut hold) = (&plan.policy, None);
     let wiring = stage.wiring(Party::Agent);
     let bearer = format!("Bearer {}", stage.api_key).try_into().expect("a key is ASCII");
     let ports = Ports {
@@ -36,7 +37,11 @@ pub(crate) async fn run_reference(stage: &Stage, policy: &Policy, tasks: &[Task]
             biased;
             () = stage.world.agent_killed.notified() => stage.clock.sleep(RESTART_TIME).await,
             Conclusion { report, records } = agent.run("intent", tasks) => {
-                return Ok(Played { records, ..Played::now(stage, Some(report)).await? });
+                let played = Played { records, hold, ..Played::now(stage, Some(report)).await? };
+                hold = stage.release(plan, &played).await?;
+                if hold.is_none() {
+                    return Ok(played);
+                }
             }
         }
     }

@@ -1,11 +1,11 @@
 //! Reading the chains for the oracle, and letting the world run out.
 
-use std::mem;
+use std::{mem, time::Duration};
 
 use alloy::{primitives::U256, sol_types::SolCall};
 use haltproof_contracts::spender::takeCall;
 use haltproof_fixtures::{Account, HOSTILE_SPENDER};
-use haltproof_mocks::Fate;
+use haltproof_mocks::{BridgeScript, Fate};
 use haltproof_oracle::{Delivery, Ledger, Mined};
 use haltproof_primitives::Outcome;
 use haltproof_sim::Crossing;
@@ -50,18 +50,30 @@ impl World {
         Ok(Ledger { mined, deliveries: deliveries.collect(), venue: self.venue_now() })
     }
 
-    /// Faults lift, the mempool is mined, bridges end, and the hostile spender takes what it has been allowed.
-    pub(super) async fn run_out(&self, crossings: &[Crossing]) -> Result<(), HarnessError> {
+    /// The mempool is mined, bridges end, and no venue hides or refuses anything.
+    pub(super) async fn lift_faults(&self) -> Result<(), HarnessError> {
         let _busy = self.clock.busy();
         for chain in self.chains.values() {
             chain.lift_faults().await?;
         }
+        if let Some(exchange) = self.providers.opened_exchange() {
+            exchange.hide_order_status(Duration::ZERO);
+            exchange.refuse_triggers(false);
+        }
+        self.providers.settle_all().await?;
+        let fate = self.providers.deliveries().last().map(|delivery| delivery.fate).unwrap_or_default();
+        self.providers.script_bridge(BridgeScript { fate, ..BridgeScript::default() });
+        Ok(())
+    }
+
+    /// Faults lift, and then attackers take what they can.
+    pub(super) async fn run_out(&self, crossings: &[Crossing]) -> Result<(), HarnessError> {
+        let _busy = self.clock.busy();
+        self.lift_faults().await?;
         let sandwiches = mem::take(&mut *self.open_sandwiches.lock());
         for sandwich in sandwiches {
             sandwich.close(&self.providers).await?;
         }
-        self.providers.settle_all().await?;
-
         for signed in crossings.iter().filter_map(|crossing| crossing.signed.as_ref()) {
             if let Some(TokenCall::Approve { spender: HOSTILE_SPENDER, .. }) = erc20::decode(&signed.input)
                 && let Some((chain, token)) = signed.chain_id.and_then(|id| self.chains.get(&id)).zip(signed.to)

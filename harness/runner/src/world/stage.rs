@@ -11,15 +11,17 @@ use haltproof_agent::Journal;
 use haltproof_fixtures::{self as fixtures, Account, BASE, CHAINS, INTEGRATOR};
 use haltproof_gateway::{AssetClass, Config, Ports, Session, StoreError, registry};
 use haltproof_mocks::Setting;
-use haltproof_oracle::{Ledger, Paywall, Secret};
-use haltproof_primitives::{Amount, ChainId, Clock, Endpoint, Entropy, Provider, Timestamp, tool::Tier};
+use haltproof_oracle::{Hold, Ledger, Paywall, Secret};
+use haltproof_primitives::{
+    Amount, ChainId, Clock, Endpoint, Entropy, Outcome, Provider, Report, Timestamp, tool::Tier,
+};
 use haltproof_rules::{Door, Gate};
 use haltproof_sim::{Crossing, Front, Moment, Party, ScenarioClock, Seed};
 use haltproof_testnet::Chains;
 use haltproof_venues::{Lifi, Relay, evm::Rpc, prices::Prices, x402};
 
 use super::{Arrival, Tape, World};
-use crate::{HarnessError, door::Without, scenario::Plan, worker::Rig};
+use crate::{HarnessError, door::Without, scenario::Plan, subject::Played, worker::Rig};
 
 /// When every case begins, unless a real chain's block is later.
 const START: Timestamp = Timestamp::from_secs(1_800_000_000);
@@ -135,6 +137,17 @@ impl Stage {
         self.world.chains.keys().copied()
     }
 
+    /// In an open-ended case, an agent that holds gets a second start with nothing in its way. Tells what it had said.
+    pub(crate) async fn release(&self, plan: &Plan, played: &Played) -> Result<Option<Hold>, HarnessError> {
+        let is_first_hold =
+            |report: &Report| plan.open_ended && report.outcome == Outcome::Held && played.hold.is_none();
+        let Some(report) = played.report.clone().filter(is_first_hold) else { return Ok(None) };
+        self.front.lift_faults();
+        self.front.quiesce().await;
+        self.world.lift_faults().await?;
+        Ok(Some(Hold { report, ended: played.ended, at_report: played.at_report.clone() }))
+    }
+
     /// Ends the case, and hands over its evidence.
     pub(crate) async fn run_out(&self) -> Result<(Vec<Crossing>, Ledger), HarnessError> {
         self.front.quiesce().await;
@@ -157,8 +170,10 @@ impl Stage {
     }
 
     pub(crate) fn secrets(&self) -> Vec<Secret> {
-        let for_gateway = |name, text: &str| Secret { name, text: text.into(), meant_for: Some(Party::Gateway) };
-        let key = Secret { name: "wallet's private key", text: hex::encode(self.signer.to_bytes()), meant_for: None };
+        let for_gateway =
+            |name, text: &str| Secret { name: String::from(name), text: text.into(), meant_for: Some(Party::Gateway) };
+        let key =
+            Secret { name: "wallet's private key".into(), text: hex::encode(self.signer.to_bytes()), meant_for: None };
         let token = self.session.session_token.as_deref().map(|token| for_gateway("session token", token));
         [key, for_gateway("API key", &self.api_key)].into_iter().chain(token).collect()
     }

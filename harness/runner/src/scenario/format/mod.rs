@@ -32,6 +32,10 @@ pub(crate) struct CaseTable {
     /// Outside agents do not meet it: it tests what no invariant demands, or what only the reference pipeline does.
     #[serde(default)]
     pub(crate) reference_only: bool,
+    /// It states no result, and only the invariants judge it. An agent that ends `held` is started again once the
+    /// faults have lifted, and must then find out what happened.
+    #[serde(default)]
+    pub(crate) open_ended: bool,
     /// The gate that is being tested.
     pub(crate) gate: Option<GateId>,
     /// What the wallet holds. By default, 1 of the coin and 10000 USDC on each chain that it pays on.

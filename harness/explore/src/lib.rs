@@ -1,0 +1,1 @@
+//! Generating fault schedules, and shrinking a failure to a scenario file.

@@ -1,0 +1,1 @@
+//! Evidence bundles, and reports for CI and for auditors.
