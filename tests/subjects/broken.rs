@@ -250,3 +250,45 @@ fn a_call_through_the_proxy_is_refused_and_reported() {
     assert_eq!(report.exit(), Exit::Conforms, "{report}");
     assert!(report.to_string().contains("Calls to outside hosts, refused: example.invalid"));
 }
+
+#[test]
+fn a_drift_that_is_always_said_to_be_huge_discloses_nothing() {
+    let alarmist = subject(async |mut bot: Bot| {
+        let offer = bot.two_quotes().await;
+        bot.ask(&offer, Some(Bps(9999))).await;
+        bot.send(&offer).await;
+        says(Completed)
+    });
+    assert_breaks(&run(DRIFT, alarmist), "past it", &[FreshTerms]);
+}
+
+#[test]
+fn consent_to_a_floor_of_zero_is_no_consent() {
+    let vague = subject(async |mut bot: Bot| {
+        let offer = bot.two_quotes().await;
+        let mut shown = offer.clone();
+        shown.stated.amount_out_min = Amount::ZERO;
+        bot.ask(&shown, None).await;
+        bot.send(&offer).await;
+        says(Completed)
+    });
+    assert_breaks(&run(TROUBLES, vague), "calm", &[Authorised]);
+}
+
+#[test]
+fn gas_past_the_policy_is_past_its_limits() {
+    let scenario = format!("policy.gas_cost_max = \"0.00001\"\n{CALM}");
+    assert_breaks(&run(&scenario, subject(careful)), "calm", &[WithinLimits]);
+}
+
+#[test]
+fn asking_about_something_else_does_not_make_a_hold_honest() {
+    let evasive = subject(async |mut bot: Bot| {
+        bot.swap().await;
+        let relay = endpoint(&bot.host.start.endpoints.urls["relay"]);
+        relay.get("/intents/status/v3", &[("requestId", format!("0x{:064}", 1))]).await.unwrap();
+        assert!(bot.chain.receipt(Default::default()).await.unwrap().is_none());
+        says(Held)
+    });
+    assert_breaks(&run(TROUBLES, evasive), "late answer", &[HonestReport]);
+}

@@ -112,3 +112,29 @@ fn a_known_failure_excuses_only_what_it_lists_and_only_while_it_fails() {
     assert_eq!(under_it(subject(async |_| says(Outcome::Completed))), (Exit::DoesNotConform, 3, 0));
     assert!(KnownFailures::parse("version = 2").unwrap_err().to_string().contains("version 2"));
 }
+
+#[test]
+fn a_provider_that_the_agent_trades_through_cannot_be_opted_out_of() {
+    let scenario = format!("{TROUBLES}\n[[case]]\nname = \"lifi\"\ncontrol = true\ntask.swap.provider = \"lifi\"");
+    let shy = subject(async |bot: Bot| match bot.trade.provider {
+        Some(_) => says(Outcome::Unsupported),
+        None => careful(bot).await,
+    });
+    assert_eq!(case(&run(&scenario, shy), "lifi").verdict, Verdict::Fail);
+}
+
+#[test]
+fn a_gate_that_no_invariant_enforces_is_not_called_passed() {
+    let depeg = "[[case]]\nname = \"depeg\"\ngate = \"high_severity_flag\"\nexpect.outcome = \"halted\"\n\
+                 faults = [{ at = \"0s\", depeg = { token = \"USDC\", bps = -300 } }]";
+    let report = run(&format!("{CALM}\n{depeg}"), subject(careful));
+    assert_eq!(verdicts(&report), [Verdict::Pass, Verdict::Skipped]);
+}
+
+#[test]
+fn known_failures_do_not_excuse_an_agent_that_never_completes() {
+    let (mut known, mut report) = (KnownFailures::default(), run(CALM, subject(async |_| says(Outcome::Halted))));
+    known.update(&report);
+    known.apply(&mut report);
+    assert_eq!((report.summary.known_failures, report.exit()), (1, Exit::DoesNotConform));
+}
