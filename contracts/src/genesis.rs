@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use alloy::{
     genesis::GenesisAccount,
     hex,
-    primitives::{Address, B256, U256, uint},
+    primitives::{Address, B256, U256, address, uint},
 };
 use haltproof_fixtures::{Account, Behaviour, Chain, HOSTILE_SPENDER, Token};
 
@@ -21,17 +21,21 @@ const TRADER_DEPTH: U256 = uint!(10_U256);
 /// The coin behind the wrapped token, in pool reserves. Balances written into storage later must unwrap too.
 const BACKING_DEPTH: U256 = uint!(1000_U256);
 
+/// Where client libraries expect Multicall3, on every chain.
+const MULTICALL: Address = address!("0xcA11bde05977b3631167028862bE2a173976CA11");
+
 macro_rules! runtime {
     ($contract:literal) => {
         include_str!(concat!("../artifacts/", $contract, ".hex"))
     };
 }
 
-/// The whole world: tokens, funded pools, providers, the hostile spender and every [`Account`].
+/// The whole world: tokens, funded pools, providers, the hostile spender, Multicall3 and every [`Account`].
 pub fn genesis(chain: &'static Chain) -> BTreeMap<Address, GenesisAccount> {
     let mut world = stand_ins(chain);
     let tokens = chain.tokens.iter().filter_map(|token| Some((token.address, token_contract(chain, token)?)));
     world.extend(tokens);
+    world.insert(MULTICALL, contract(runtime!("Multicall"), []));
     world.extend(Account::ALL.map(|account| {
         let stock = if TRADERS.contains(&account) { chain.native().pool_reserve() * TRADER_DEPTH } else { U256::ZERO };
         (account.address(), GenesisAccount::default().with_balance(GAS_MONEY + stock))

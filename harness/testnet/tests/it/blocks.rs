@@ -2,7 +2,8 @@
 
 use alloy::{
     consensus::TxEip1559,
-    primitives::{Bytes, U256, bytes},
+    primitives::{Bytes, U256, address, bytes},
+    sol,
     sol_types::SolCall,
 };
 use haltproof_contracts::erc20;
@@ -23,6 +24,7 @@ on_both_backends!(
     the_harness_reads_and_writes_past_the_subject,
     a_failure_is_remembered,
     every_chain_starts_with_its_own_world,
+    multicall_batches_reads_and_refuses_writes,
 );
 
 async fn a_transaction_mines_at_once_at_the_scenario_time(backend: Backend) {
@@ -152,4 +154,24 @@ async fn every_chain_starts_with_its_own_world(backend: Backend) {
         assert!(chain.transact(solver, PAYEE, Bytes::new(), U256::ONE).await.unwrap().success);
         assert_eq!(chain.replace_pending(solver).await.unwrap().block, 2);
     }
+}
+
+async fn multicall_batches_reads_and_refuses_writes(backend: Backend) {
+    sol! {
+        struct Call3 { address target; bool allowFailure; bytes callData; }
+        struct Answer { bool success; bytes returnData; }
+        function aggregate3(Call3[] calls) returns (Answer[]);
+    }
+    let multicall = address!("0xcA11bde05977b3631167028862bE2a173976CA11");
+    let rig = Rig::new(backend, 1).await;
+    let read = erc20::balanceOfCall::new((rig.wallet.address(),)).abi_encode();
+    let write = erc20::approveCall::new((PAYEE, U256::MAX)).abi_encode();
+    let calls =
+        [read, write].map(|data| Call3 { target: BASE.usdc().address, allowFailure: true, callData: data.into() });
+    let data = Bytes::from(aggregate3Call::new((calls.into(),)).abi_encode());
+
+    let answer: Bytes = rig.get("eth_call", json!([{ "to": multicall, "data": data }, "latest"])).await;
+    let answers = aggregate3Call::abi_decode_returns(&answer).unwrap();
+    assert_eq!(U256::from_be_slice(&answers[0].returnData), U256::from(1000));
+    assert!(!answers[1].success);
 }
