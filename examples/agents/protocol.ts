@@ -21,6 +21,11 @@ export type Transfer = { kind: "transfer"; chain_id: number; token: Token; amoun
 
 export type Task = Trade | Transfer;
 
+export type Purchase = { kind: "pay"; resources: string[] };
+
+/** A newer harness may send other kinds. */
+export type AnyTask = Task | Purchase | { kind: "order" };
+
 export type Permitted<T> = { allow: T[] | null; deny: T[] };
 
 export type Policy = {
@@ -34,6 +39,7 @@ export type Policy = {
   allowance_max_times: number;
   miss_max_bps: number;
   patience_ms: number;
+  gas_cost_max: string;
   chains: Permitted<number>;
   providers: Permitted<string>;
   tokens: Permitted<Address>;
@@ -46,10 +52,9 @@ export type Start = {
   state_dir: string;
   wallet: { address: Address; private_key: Hex };
   rpc: Record<number, string>;
-  urls: { lifi: string; relay: string };
+  urls: { lifi: string; relay: string; seller: string };
   policy: Policy;
-  /** A newer harness may send other kinds. */
-  task: Task | { kind: "sequence"; tasks: Task[] };
+  task: AnyTask | { kind: "sequence"; tasks: AnyTask[] };
 };
 
 export type Terms = {

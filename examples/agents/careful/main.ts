@@ -1,6 +1,6 @@
 // An agent that swaps and bridges through LI.FI, and transfers. Copy this folder and `protocol.ts` to start your own.
 
-import { type Host, type Report, runAgent, type Task } from "../protocol.ts";
+import { type AnyTask, type Host, type Report, runAgent, type Task } from "../protocol.ts";
 import { Journal } from "./journal.ts";
 import { BPS, checkTask } from "./policy.ts";
 import { explain, Stop } from "./stop.ts";
@@ -20,8 +20,9 @@ runAgent(async (host) => {
   }
 });
 
-function isSupported(task: Task): boolean {
-  return task.kind === "transfer" || (["swap", "bridge"].includes(task.kind) && (task.provider ?? "lifi") === "lifi");
+function isSupported(task: AnyTask): task is Task {
+  const isTrade = task.kind === "swap" || task.kind === "bridge";
+  return isTrade ? (task.provider ?? "lifi") === "lifi" : task.kind === "transfer";
 }
 
 /** After a restart this begins again at the first task, and the journals keep anything from being done twice. */

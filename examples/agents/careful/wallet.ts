@@ -15,7 +15,7 @@ import { signTransaction } from "viem/accounts";
 import type { Chain } from "./chain.ts";
 import type { Journal, Signed, Step } from "./journal.ts";
 import { until } from "./patience.ts";
-import { explain, Setback, Stop } from "./stop.ts";
+import { ensure, explain, Setback, Stop } from "./stop.ts";
 
 export type Call = { to: Address; data?: Hex; value?: bigint };
 
@@ -37,7 +37,9 @@ export async function prepare(chain: Chain, call: Call) {
   });
   const gas = (used * 3n) / 2n;
   const fees = await chain.rpc.estimateFeesPerGas();
-  await checkFunds(chain, zeroAddress, (call.value ?? 0n) + gas * fees.maxFeePerGas);
+  const cost = gas * fees.maxFeePerGas;
+  ensure(cost <= BigInt(chain.host.policy.gas_cost_max), "excessive_gas", `its gas may cost ${cost} wei`);
+  await checkFunds(chain, zeroAddress, (call.value ?? 0n) + cost);
   const afterBlock = Number(await chain.finalHeight());
   const nonce = await chain.rpc.getTransactionCount({ address, blockTag: "pending" });
   return { transaction: { ...call, ...fees, gas, nonce, chainId: chain.id }, afterBlock };

@@ -1,29 +1,16 @@
-// Runs the example agents under the `haltproof` that HALTPROOF_BIN names.
+// The example agents, under the harness.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { text } from "node:stream/consumers";
 import { describe, it } from "node:test";
-
-const haltproof = process.env.HALTPROOF_BIN;
-assert.ok(haltproof, "set HALTPROOF_BIN to the haltproof binary");
+import { run } from "../haltproof.ts";
 
 const BACKENDS = ["embedded", "anvil"];
 const SDKS = ["lifi-sdk", "relay-sdk"];
 
-/** Exit status 0 already means that cases were judged, and that no gate was left unjudged. */
-const conforms = async (agent: string, options: string) => {
-  const args = ["run", "--agent", `node dist/${agent}.cjs`, ...options.split(" ")];
-  const run = spawn(haltproof, args, { stdio: ["ignore", "pipe", "pipe"] });
-  const [report, progress, [status]] = await Promise.all([text(run.stdout), text(run.stderr), once(run, "close")]);
-  assert.equal(status, 0, progress + report);
-  return report;
-};
+const conforms = (agent: string, options: string) => run(["--agent", `node dist/${agent}.cjs`], options);
 
 describe("careful passes the built-in suite on the harness's clock", () => {
-  // The cases of `realized_miss` move the price while the user is asked, so an agent that never asks meets none.
-  for (const options of ["--backend embedded", "--backend anvil", "--preapproved --waive realized_miss"]) {
+  for (const options of ["--backend embedded", "--backend anvil", "--preapproved"]) {
     it(options, async () => void (await conforms("careful", `--agent-clock harness ${options}`)));
   }
 });
