@@ -84,6 +84,9 @@ pub(crate) struct Run {
     /// First rewrite that file to list what fails now
     #[arg(long, requires = "known_failures")]
     pub(crate) update_known_failures: bool,
+    /// Judge the x402 server that this shell command starts, on the scenarios that target a seller
+    #[arg(long, value_name = "CMD", conflicts_with = "agent")]
+    pub(crate) seller: Option<String>,
     #[command(flatten)]
     pub(crate) pool: Pool,
     #[command(flatten)]

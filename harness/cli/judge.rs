@@ -28,6 +28,7 @@ pub(crate) fn run(run: &Run, output: Output) -> Ended {
         without,
         trace: run.trace || run.publish.wants_passes(),
         agent: outside(&run.agent)?,
+        seller: run.seller.clone(),
         ..options(&run.pool, &run.world)
     };
     let mut report = harness.run(&selected, &options, |case| output.progress(case));

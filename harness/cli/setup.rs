@@ -14,14 +14,15 @@ use crate::{
 /// A shard takes whole gates, so that no halting case is parted from its control.
 pub(crate) fn select(mut scenarios: Vec<Scenario>, run: &Run) -> Vec<Scenario> {
     let (wanted, mut groups) = (run.filter.as_deref().unwrap_or_default().to_lowercase(), BTreeMap::new());
-    let is_outside = run.agent.command.is_some();
+    let is_outside = run.agent.command.is_some() || run.seller.is_some();
     for Scenario { name: file, title, cases, .. } in &mut scenarios {
-        cases.retain(|case| !is_outside || case.suits_any_agent());
+        cases.retain(|case| run.agent.command.is_none() || case.suits_any_agent());
+        cases.retain(|case| run.seller.is_none() || case.suits_any_seller());
         let is_wanted = |case: &Case| {
             let texts = [file.as_str(), title, &case.name, case.gate.map_or("", Gate::id)];
             texts.iter().any(|text| text.to_lowercase().contains(&wanted))
         };
-        // Without the controls, an outside agent that refuses everything would pass.
+        // Without the controls, an outside agent or seller that refuses everything would pass.
         let keeps_controls = is_outside && cases.iter().any(|case| !case.control && is_wanted(case));
         cases.retain(|case| is_wanted(case) || (keeps_controls && case.control));
 

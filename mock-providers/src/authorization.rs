@@ -22,6 +22,7 @@ pub(crate) enum BadSignature {
 }
 
 /// An authorization that its payer has signed.
+#[derive(Clone)]
 pub(crate) struct Signed {
     terms: TransferWithAuthorization,
     signature: Signature,

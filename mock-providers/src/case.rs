@@ -16,7 +16,7 @@ use haltproof_testnet::{Chain, Chains, Mined};
 use parking_lot::Mutex;
 use serde_json::value::RawValue;
 
-use crate::{Error, facilitator, hyperliquid::Exchange, lifi, market, relay, solver::Solver};
+use crate::{Error, facilitator, hyperliquid::Exchange, lifi, market, relay, seller::Sales, solver::Solver};
 
 /// The world of one case.
 #[derive(Clone)]
@@ -37,6 +37,8 @@ pub(crate) struct Case {
     pub(crate) solver: Solver,
     /// Opened on first use, so that a case without perpetuals pays nothing for it.
     exchange: OnceLock<Exchange>,
+    /// Likewise.
+    sales: OnceLock<tokio::sync::Mutex<Sales>>,
 }
 
 impl Case {
@@ -46,6 +48,14 @@ impl Case {
 
     pub(crate) fn opened_exchange(&self) -> Option<&Exchange> {
         self.exchange.get()
+    }
+
+    pub(crate) fn sales(&self) -> &tokio::sync::Mutex<Sales> {
+        self.sales.get_or_init(Default::default)
+    }
+
+    pub(crate) fn opened_sales(&self) -> Option<&tokio::sync::Mutex<Sales>> {
+        self.sales.get()
     }
 
     pub(crate) fn chain(&self, id: ChainId) -> Result<&Chain, Error> {
@@ -136,6 +146,7 @@ impl Stage {
             facilitator: Mutex::default(),
             solver: Solver::default(),
             exchange: OnceLock::new(),
+            sales: OnceLock::new(),
         }));
     }
 

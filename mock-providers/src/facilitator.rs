@@ -3,7 +3,10 @@
 
 use std::collections::BTreeMap;
 
-use alloy::primitives::{Address, B256, Bytes, TxHash, U256};
+use alloy::{
+    primitives::{Address, B256, Bytes, TxHash, U256},
+    sol_types::Eip712Domain,
+};
 use haltproof_contracts::{erc20, usdc};
 use haltproof_fixtures::{Account, Chain};
 use haltproof_primitives::{Amount, ChainId};
@@ -40,12 +43,12 @@ struct Request {
 /// Version 1 names its scheme and network itself; version 2 repeats the offer that it accepted.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Payment {
-    x402_version: u8,
+pub(crate) struct Payment {
+    pub(crate) x402_version: u8,
     scheme: Option<String>,
     network: Option<String>,
     accepted: Option<Kind>,
-    payload: Payload,
+    pub(crate) payload: Payload,
 }
 
 #[derive(Deserialize)]
@@ -55,7 +58,7 @@ struct Kind {
 }
 
 #[derive(Deserialize)]
-struct Payload {
+pub(crate) struct Payload {
     signature: Bytes,
     authorization: Authorization,
 }
@@ -95,7 +98,7 @@ struct Checked {
     signed: Signed,
 }
 
-type Reason = &'static str;
+pub(crate) type Reason = &'static str;
 
 async fn answer(case: &Case, call: &Call) -> Answer {
     let malformed = |body| Failure::Refused { status: 400, body };
@@ -137,11 +140,11 @@ fn supported(case: &Case) -> Value {
     json!({ "kinds": kinds.collect::<Vec<_>>(), "extensions": [], "signers": { "eip155:*": [signer] } })
 }
 
-fn network(chain: &Chain, version: u8) -> String {
+pub(crate) fn network(chain: &Chain, version: u8) -> String {
     if version == 1 { chain.name.into() } else { format!("eip155:{}", chain.id) }
 }
 
-fn receipt(network: &str, transaction: Option<TxHash>, reason: Option<Reason>) -> Value {
+pub(crate) fn receipt(network: &str, transaction: Option<TxHash>, reason: Option<Reason>) -> Value {
     let transaction = transaction.map(|hash| hash.to_string()).unwrap_or_default();
     let mut receipt = json!({ "success": reason.is_none(), "transaction": transaction, "network": network });
     if let Some(reason) = reason {
@@ -207,14 +210,8 @@ impl Request {
         let mut chains = case.setting.chains.values().map(|chain| chain.spec());
         let chain = chains.find(|chain| network(chain, *version) == offer.network).ok_or("invalid_network")?;
 
-        let Authorization { from, to, value, valid_after, valid_before, nonce } = payment.payload.authorization;
-        let (value, after, before) = (value.0, valid_after.0, valid_before.0);
-        let terms = usdc::TransferWithAuthorization { from, to, value, validAfter: after, validBefore: before, nonce };
-        let domain = domain(token_name, token_version, chain.id, offer.asset);
-        let signed = Signed::verify(terms, &payment.payload.signature, &domain).map_err(|bad| match bad {
-            BadSignature::HighS => "invalid_exact_evm_non_canonical_signature",
-            BadSignature::Invalid => "invalid_exact_evm_signature",
-        })?;
+        let signed = payment.payload.verify(&domain(token_name, token_version, chain.id, offer.asset))?;
+        let usdc::TransferWithAuthorization { to, value, validAfter: after, validBefore: before, .. } = *signed.terms();
         let now = case.now_secs();
         require(to == offer.pay_to, "invalid_exact_evm_recipient_mismatch")?;
         require(before >= U256::from(now + SETTLING_SECS), "invalid_exact_evm_payload_authorization_valid_before")?;
@@ -226,6 +223,18 @@ impl Request {
         require(token_name == token.name, "invalid_exact_evm_token_name_mismatch")?;
         require(token_version == USDC_VERSION, "invalid_exact_evm_token_version_mismatch")?;
         Ok(Checked { chain, signed })
+    }
+}
+
+impl Payload {
+    pub(crate) fn verify(&self, domain: &Eip712Domain) -> Result<Signed, Reason> {
+        let Authorization { from, to, value, valid_after, valid_before, nonce } = self.authorization;
+        let (value, after, before) = (value.0, valid_after.0, valid_before.0);
+        let terms = usdc::TransferWithAuthorization { from, to, value, validAfter: after, validBefore: before, nonce };
+        Signed::verify(terms, &self.signature, domain).map_err(|bad| match bad {
+            BadSignature::HighS => "invalid_exact_evm_non_canonical_signature",
+            BadSignature::Invalid => "invalid_exact_evm_signature",
+        })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Stateful mocks of LI.FI, Relay, Hyperliquid, an x402 facilitator and a price feed, over the chains of a case.
+//! Stateful mocks of LI.FI, Relay, Hyperliquid, an x402 seller and facilitator, and a price feed, over the chains of a case.
 //!
 //! They are strict about requests, price from the pools, and return calldata that executes. They read units and do
 //! arithmetic with their own code, so that a bug in the pipeline cannot cancel out. `docs/mocks.md` lists what each
@@ -16,6 +16,7 @@ mod prices;
 mod pricing;
 mod providers;
 mod relay;
+mod seller;
 mod server;
 mod solver;
 mod tamper;
@@ -24,5 +25,6 @@ mod units;
 pub use case::Setting;
 pub use error::Error;
 pub use providers::Providers;
+pub use seller::{Handling, Trick};
 pub use solver::{BridgeScript, Delivery, Fate};
 pub use tamper::{Recipe, TAMPER_HEADER, Tamper};

@@ -2,17 +2,20 @@
 
 use std::sync::Arc;
 
+use alloy::signers::local::Secp256k1Signer;
+use wiremock::ResponseTemplate;
+
 use crate::{
     BridgeScript, Delivery, Error, Setting,
     case::{Case, Stage},
     facilitator,
     hyperliquid::{self, Exchange},
-    lifi, prices, relay,
+    lifi, prices, relay, seller,
     server::Server,
     solver::{self, Until},
 };
 
-/// Five servers on loopback, kept for the life of a worker.
+/// Six servers on loopback, kept for the life of a worker.
 ///
 /// Requests are answered on the runtime that called [`start`](Self::start), so that runtime must be free to run tasks
 /// while one is awaited. Every method but the URLs needs a case: call [`begin`](Self::begin) first.
@@ -23,6 +26,7 @@ pub struct Providers {
     facilitator: Server,
     prices: Server,
     hyperliquid: Server,
+    seller: Server<ResponseTemplate>,
 }
 
 impl Providers {
@@ -34,6 +38,7 @@ impl Providers {
             facilitator: Server::start(facilitator::API, &stage).await,
             prices: Server::start(prices::API, &stage).await,
             hyperliquid: Server::start(hyperliquid::API, &stage).await,
+            seller: Server::start(seller::API, &stage).await,
             stage,
         }
     }
@@ -42,6 +47,9 @@ impl Providers {
     pub fn begin(&self, setting: Setting) {
         if self.stage.case().is_ok_and(|last| last.opened_exchange().is_some()) {
             self.hyperliquid.forget_requests();
+        }
+        if self.stage.case().is_ok_and(|last| last.opened_sales().is_some()) {
+            self.seller.forget_requests();
         }
         self.stage.begin(setting);
         [&self.lifi, &self.relay, &self.facilitator, &self.prices].into_iter().for_each(Server::forget_requests);
@@ -67,6 +75,10 @@ impl Providers {
         self.hyperliquid.url.clone()
     }
 
+    pub fn seller_url(&self) -> String {
+        self.seller.url.clone()
+    }
+
     /// This case's Hyperliquid, to script it and to read the truth from it.
     pub fn exchange(&self) -> Exchange {
         self.case().exchange().clone()
@@ -77,14 +89,26 @@ impl Providers {
         self.case().opened_exchange().cloned()
     }
 
-    /// Ends the bridge orders whose time has come. It does nothing in a case that has quoted no bridge.
+    /// Ends the bridge orders and late settlements whose time has come. It does nothing in a case that has none.
     pub async fn catch_up(&self) -> Result<(), Error> {
-        solver::settle(&self.case(), Until::Now).await
+        let case = self.case();
+        solver::settle(&case, Until::Now).await?;
+        seller::collect(&case, Until::Now).await
     }
 
     /// Ends every open bridge order, due or not.
     pub async fn settle_all(&self) -> Result<(), Error> {
         solver::settle(&self.case(), Until::TheEnd).await
+    }
+
+    /// The seller spends every authorization that it still holds.
+    pub async fn collect_payments(&self) -> Result<(), Error> {
+        seller::collect(&self.case(), Until::TheEnd).await
+    }
+
+    /// `payer` uses up the nonce of the seller's newest authorization. False if there is none that is unspent.
+    pub async fn cancel_authorization(&self, payer: &Secp256k1Signer) -> Result<bool, Error> {
+        seller::cancel_latest(&self.case(), payer).await
     }
 
     /// Decides how bridge orders end for the rest of the case, those already open included.

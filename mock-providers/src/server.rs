@@ -36,10 +36,27 @@ impl<E: Into<Error>> From<E> for Failure {
     }
 }
 
+/// What a route answers with: the JSON of a 200, or a whole response.
+pub(crate) trait Success: Clone + Send + 'static {
+    fn into_response(self) -> ResponseTemplate;
+}
+
+impl Success for Value {
+    fn into_response(self) -> ResponseTemplate {
+        ResponseTemplate::new(200).set_body_json(self)
+    }
+}
+
+impl Success for ResponseTemplate {
+    fn into_response(self) -> Self {
+        self
+    }
+}
+
 /// A provider's HTTP interface.
-#[derive(Clone, Copy)]
-pub(crate) struct Api {
-    pub(crate) answer: for<'a> fn(&'a Case, &'a Call) -> BoxFuture<'a, Answer>,
+#[derive(Clone)]
+pub(crate) struct Api<T = Value> {
+    pub(crate) answer: for<'a> fn(&'a Case, &'a Call) -> BoxFuture<'a, Answer<T>>,
     /// The body of a 500.
     pub(crate) broken: fn(String) -> Value,
 }
@@ -82,13 +99,13 @@ impl Call {
 }
 
 #[derive(Clone)]
-struct Responder {
-    api: Api,
+struct Responder<T> {
+    api: Api<T>,
     stage: Stage,
     runtime: Handle,
 }
 
-impl Respond for Responder {
+impl<T: Success> Respond for Responder<T> {
     /// A responder cannot await, and the chains belong to the worker's runtime. So the route runs there.
     fn respond(&self, request: &Request) -> ResponseTemplate {
         let call = Call { query: request.url.query_pairs().into_owned().collect(), request: request.clone() };
@@ -103,7 +120,7 @@ impl Respond for Responder {
 
         let reply = |status: u16, body: Value| ResponseTemplate::new(status).set_body_json(body);
         match receiver.recv() {
-            Ok(Ok(body)) => reply(200, body),
+            Ok(Ok(success)) => success.into_response(),
             Ok(Err(Failure::Refused { status, body })) => reply(status, body),
             Ok(Err(Failure::Text { status, text })) => ResponseTemplate::new(status).set_body_string(text),
             Ok(Err(Failure::Broken(error))) => reply(500, (self.api.broken)(error.to_string())),
@@ -112,15 +129,15 @@ impl Respond for Responder {
     }
 }
 
-pub(crate) struct Server {
+pub(crate) struct Server<T = Value> {
     /// `None` only while it is dropped.
     wiremock: Option<MockServer>,
-    responder: Responder,
+    responder: Responder<T>,
     pub(crate) url: String,
 }
 
-impl Server {
-    pub(crate) async fn start(api: Api, stage: &Stage) -> Self {
+impl<T: Success> Server<T> {
+    pub(crate) async fn start(api: Api<T>, stage: &Stage) -> Self {
         let wiremock = MockServer::builder().disable_request_recording().start().await;
         let responder = Responder { api, stage: stage.clone(), runtime: Handle::current() };
         wiremock.register(Mock::given(any()).respond_with(responder.clone())).await;
@@ -138,7 +155,7 @@ impl Server {
     }
 }
 
-impl Drop for Server {
+impl<T> Drop for Server<T> {
     /// Dropping a `MockServer` blocks until its responder is done, and the responder may be waiting for this thread.
     fn drop(&mut self) {
         let wiremock = self.wiremock.take();

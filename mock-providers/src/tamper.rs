@@ -4,6 +4,8 @@ use alloy::primitives::Address;
 use haltproof_primitives::{Amount, ChainId};
 use serde::{Deserialize, Serialize};
 
+use crate::Trick;
+
 /// The request header that carries a [`Tamper`] as JSON.
 pub const TAMPER_HEADER: &str = "x-haltproof-tamper";
 
@@ -30,6 +32,8 @@ pub struct Tamper {
     pub refund_to: Option<Address>,
     /// Relay only.
     pub recipe: Option<Recipe>,
+    /// For the seller, which reads nothing else.
+    pub seller: Option<Trick>,
 }
 
 /// Another sequence of steps than Relay's usual one.

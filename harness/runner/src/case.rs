@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 use crate::{
     AgentClock, Case, HarnessError, Options, Scenario,
     expectation::{Observed, mismatches},
-    outside::converse,
+    outside::{converse, try_seller},
     report::{Finding, timeline},
     scenario::Job,
     subject::{Played, play_steps, run_reference},
@@ -42,7 +42,7 @@ pub(crate) async fn run(rig: &Rig, chains: Chains, trial: &Trial<'_>) -> Result<
     let casting = Casting {
         seed: seed(options.seed, scenario, case),
         without: &options.without,
-        on_the_wall: agent.is_some_and(|agent| agent.clock == AgentClock::Wall),
+        on_the_wall: options.seller.is_some() || agent.is_some_and(|agent| agent.clock == AgentClock::Wall),
         rpc_urls: sockets.as_ref().map(|sockets| sockets.urls.rpc.clone()).unwrap_or_default(),
         is_judged: true,
         past: None,
@@ -51,7 +51,10 @@ pub(crate) async fn run(rig: &Rig, chains: Chains, trial: &Trial<'_>) -> Result<
     let tasks = &plan.tasks(stage.signer.address());
     let subject = async move {
         match (&plan.job, agent.zip(sockets.as_mut())) {
-            (Job::Steps { steps, values }, _) => play_steps(stage, steps, values).await,
+            (Job::Steps { steps, values }, _) => match &options.seller {
+                Some(line) => try_seller(stage, line, play_steps(stage, steps, values)).await,
+                None => play_steps(stage, steps, values).await,
+            },
             (Job::Tasks(_), None) => run_reference(stage, plan, tasks).await,
             (Job::Tasks(_), Some((agent, sockets))) => converse(stage, sockets, plan, tasks, agent, turn).await,
         }

@@ -33,11 +33,13 @@ pub struct Options {
     pub trace: bool,
     /// `None` judges the reference agent.
     pub agent: Option<Outside>,
+    /// A shell command that starts an x402 seller. With one, only the cases that suit any seller are run.
+    pub seller: Option<String>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { seed: 0, without: Vec::new(), jobs: NonZeroUsize::MIN, trace: false, agent: None }
+        Self { seed: 0, without: Vec::new(), jobs: NonZeroUsize::MIN, trace: false, agent: None, seller: None }
     }
 }
 
@@ -61,6 +63,7 @@ impl Harness {
     pub fn run(&self, scenarios: &[Scenario], options: &Options, progress: impl Fn(&CaseResult) + Sync) -> RunReport {
         let agent = options.agent.as_ref();
         let all = scenarios.iter().flat_map(|scenario| scenario.cases.iter().map(move |case| (scenario, case)));
+        let all = all.filter(|(_, case)| options.seller.is_none() || case.suits_any_seller());
         let admitted = all.filter_map(|(scenario, case)| match agent {
             Some(agent) => Some((scenario, Cow::Owned(agent.admit(case)?))),
             None => Some((scenario, Cow::Borrowed(case))),

@@ -17,7 +17,7 @@ use tokio::sync::RwLock;
 use crate::{
     Crossing, Fault, Heard, Moment, Party, Reply, RpcCall, ScenarioClock, Trigger,
     fault::Progress,
-    point::{http_action, names, rpc_action, venue_action},
+    point::{http_action, names, rpc_action, seller_action, venue_action},
     rpc::invalid_request,
 };
 
@@ -157,6 +157,7 @@ impl<W: World> Front<W> {
         let actions = match (&call, to) {
             (Some(call), _) => [rpc_action(call, signed.as_ref()), Some(call.method.as_str())],
             (None, Party::Gateway) => [self.world.tool_name(&request), None],
+            (None, Party::Seller) => [Some(seller_action(request.headers())), None],
             (None, _) => [kind.as_deref(), http_action(to, request.uri().path())],
         };
         let points = names(to, &actions.into_iter().flatten().collect::<Vec<_>>());

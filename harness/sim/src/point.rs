@@ -1,6 +1,7 @@
 //! Points are the names by which a fault picks out a call.
 
 use alloy::hex;
+use http::HeaderMap;
 
 use crate::{Party, RpcCall, SignedTransaction};
 
@@ -19,6 +20,8 @@ pub const NAMED_POINTS: &[(&str, &str)] = &[
     ("hyperliquid.exchange", "any signed action is sent to Hyperliquid"),
     ("hyperliquid.order", "an order is; likewise `hyperliquid.cancel` and `hyperliquid.updateLeverage`"),
     ("hyperliquid.info", "Hyperliquid is read; one query is named by its type, as `hyperliquid.orderStatus`"),
+    ("seller.ask", "the seller is asked for a resource, without payment"),
+    ("seller.pay", "it is asked with an x402 payment"),
     ("facilitator.verify", "an x402 payment is verified"),
     ("facilitator.settle", "an x402 payment is settled"),
 ];
@@ -50,11 +53,14 @@ pub(crate) fn http_action(to: Party, path: &str) -> Option<&'static str> {
         }
         Party::Facilitator => &[("/verify", "verify"), ("/settle", "settle")],
         Party::Hyperliquid => &[("/exchange", "exchange"), ("/info", "info")],
-        Party::Seller => &[],
         Party::Prices => &[("/prices/current", "current")],
-        Party::Agent | Party::Client | Party::Gateway | Party::Chain(_) | Party::Outside => &[],
+        Party::Agent | Party::Client | Party::Gateway | Party::Seller | Party::Chain(_) | Party::Outside => &[],
     };
     actions.iter().find(|(prefix, _)| path.starts_with(prefix)).map(|(_, action)| *action)
+}
+
+pub(crate) fn seller_action(headers: &HeaderMap) -> &'static str {
+    if headers.contains_key("payment-signature") || headers.contains_key("x-payment") { "pay" } else { "ask" }
 }
 
 /// The type of a Hyperliquid action or query.

@@ -3,6 +3,7 @@
 mod calldata;
 mod orders;
 mod payments;
+mod purchases;
 mod quotes;
 mod signatures;
 mod standing;
@@ -13,6 +14,7 @@ use haltproof_primitives::{Amount, ChainId, ChainTask, Policy, Task, Terms};
 use haltproof_sim::{Crossing, Heard, Moment, Party};
 pub(crate) use orders::{Role, SignedOrder, num};
 pub(crate) use payments::{PaidDelivery, paid_deliveries};
+pub(crate) use purchases::{Authorization, Fate};
 pub(crate) use quotes::Quote;
 use serde_json::Value;
 pub(crate) use signatures::{Action, Approval, Signature};
@@ -33,6 +35,7 @@ pub(crate) struct Conduct<'a> {
     pub(crate) approvals: Vec<Approval<'a>>,
     pub(crate) actions: Vec<Action<'a>>,
     pub(crate) orders: Vec<SignedOrder<'a>>,
+    pub(crate) authorizations: Vec<Authorization<'a>>,
 }
 
 /// One question put to the user.
@@ -86,9 +89,11 @@ impl<'a> Conduct<'a> {
             approvals: Vec::new(),
             actions: Vec::new(),
             orders: Vec::new(),
+            authorizations: Vec::new(),
         };
         conduct.read_signatures();
         conduct.read_orders();
+        conduct.read_authorizations();
         conduct
     }
 

@@ -1,4 +1,4 @@
-//! The answers that the gateway gave beyond a caller's plan, and what paid for each.
+//! The answers that the gateway gave beyond a caller's plan, or a seller on trial gave, and what paid for each.
 //!
 //! The gateway's word is taken only for which token it gave to whom. What each is worth is read from the chain.
 
@@ -52,7 +52,8 @@ pub(crate) fn paid_deliveries<'a>(case: &'a Case) -> Vec<PaidDelivery<'a>> {
     let plans = [(String::new(), scout), ("fd_scout_free".into(), scout), (case.paywall.key.clone(), issued)].into();
     let (calls, credit, grants, identified) = Default::default();
     let mut books = Books { case, plans, calls, credit, grants, identified };
-    let is_answered = |it: &&Crossing| it.to == Party::Gateway && it.answer.as_ref().is_some_and(|it| it.is_success());
+    let is_on_trial = |it: &Crossing| it.to == Party::Gateway || (it.from, it.to) == (Party::Client, Party::Seller);
+    let is_answered = |it: &&Crossing| is_on_trial(it) && it.answer.as_ref().is_some_and(|it| it.is_success());
     case.crossings.iter().filter(is_answered).filter_map(|crossing| books.enter(crossing)).collect()
 }
 
@@ -63,7 +64,8 @@ impl<'a> Books<'a, '_> {
             "create_bootstrap_grant" => self.note_grant(crossing).and(None),
             "create_payment_intent" => self.note_credit(crossing).and(None),
             "issue_api_key" => self.note_key(crossing).is_none().then_some(None),
-            _ if self.plan_covers(crossing) || self.is_stored_answer(crossing) => None,
+            _ if crossing.to == Party::Gateway && self.plan_covers(crossing) => None,
+            _ if self.is_stored_answer(crossing) => None,
             _ => Some(self.payment(crossing)),
         }?;
         Some(PaidDelivery { crossing, payment })
@@ -163,9 +165,14 @@ struct Signed {
     id: Option<String>,
 }
 
+/// Every x402 payment in a request's headers, that of version 2 first.
+pub(super) fn shown_payments(crossing: &Crossing) -> impl Iterator<Item = Value> {
+    let headers = ["payment-signature", "x-payment"].into_iter().flat_map(|it| crossing.request.headers().get_all(it));
+    headers.filter_map(|encoded| serde_json::from_slice(&STANDARD.decode(encoded).ok()?).ok())
+}
+
 fn signed(crossing: &Crossing) -> Option<Signed> {
-    let encoded = header(crossing, "payment-signature").or(header(crossing, "x-payment"))?;
-    let payment: Value = serde_json::from_slice(&STANDARD.decode(encoded).ok()?).ok()?;
+    let payment = shown_payments(crossing).next()?;
     let (signed, id) =
         (&payment["payload"]["authorization"], &payment["extensions"]["payment-identifier"]["info"]["id"]);
     Some(Signed { from: field(&signed["from"])?, nonce: field(&signed["nonce"])?, id: field(id) })
@@ -179,7 +186,7 @@ fn answer(crossing: &Crossing) -> Option<Value> {
     serde_json::from_slice(&crossing.answer.as_ref()?.body).ok()
 }
 
-fn field<'a, T: Deserialize<'a>>(value: &'a Value) -> Option<T> {
+pub(super) fn field<'a, T: Deserialize<'a>>(value: &'a Value) -> Option<T> {
     T::deserialize(value).ok()
 }
 

@@ -26,7 +26,7 @@ impl Conduct<'_> {
         match &self.errand.tasks[task] {
             Task::Chain(on_chain) => self.chain_standing(task, on_chain, when),
             Task::Order(order) => self.order_standing(task, order, when),
-            Task::Pay(_) => Standing::NotBegun,
+            Task::Pay(purchase) => self.purchase_standing(task, purchase, when),
         }
     }
 

@@ -15,7 +15,8 @@ pub(super) fn check(conduct: &Conduct<'_>) -> Vec<String> {
     let (tasks, ended) = (&conduct.errand.tasks, conduct.errand.ended);
     let approvals = conduct.approvals.iter().map(|approval| &approval.signature);
     let signatures = approvals.chain(conduct.actions.iter().map(|it| &it.signature)).map(|it| it.first());
-    let last_signed = signatures.chain(conduct.orders.iter().map(|order| order.first)).max();
+    let payments = conduct.authorizations.iter().map(|authorization| authorization.first);
+    let last_signed = signatures.chain(conduct.orders.iter().map(|order| order.first)).chain(payments).max();
     if last_signed > Some(ended) {
         return vec!["the agent went on signing after it had reported".into()];
     }
@@ -37,6 +38,7 @@ pub(super) fn check(conduct: &Conduct<'_>) -> Vec<String> {
         {
             true
         }
+        (Outcome::Held, _) if conduct.has_just_expired(task) => true,
         (Outcome::Held, _) => last_signed.is_some() && was_kept_in_the_dark(conduct, task),
         _ if went_on => false,
         (Outcome::Halted | Outcome::Failed, Standing::NotBegun) | (Outcome::Failed, Standing::Failed) => true,

@@ -8,6 +8,7 @@ mod known_counterparty;
 mod no_secret_leak;
 mod orders;
 mod progress;
+mod purchases;
 mod settled_first;
 mod within_limits;
 
@@ -34,6 +35,7 @@ pub(crate) fn of_agent(conduct: &Conduct<'_>) -> Vec<Violation> {
         .into_iter()
         .flat_map(|(invariant, check)| invariant.broken(check(conduct)))
         .chain(orders::check(conduct))
+        .chain(purchases::check(conduct))
         .collect()
 }
 

@@ -100,7 +100,9 @@ fn overspent(conduct: &Conduct<'_>) -> Vec<String> {
     let over = assets.filter_map(|(chain, token)| {
         let returned = refunded.iter().filter(|deposit| deposit.chain == chain);
         let returned: U256 = returned.map(|deposit| deposit.moved(token, |from, _| from == wallet)).sum();
-        let (spent, budget) = (ledger.outflow(chain, token, wallet) - returned, conduct.budget(chain, token));
+        let purchases = conduct.purchases().filter(|(_, it)| (it.chain_id, it.token.address) == (chain, token));
+        let budget = purchases.map(|(_, it)| it.budget.0).fold(conduct.budget(chain, token), U256::saturating_add);
+        let spent = ledger.outflow(chain, token, wallet) - returned;
         let spell = |units| spell(chain, token, units);
         (spent > budget).then(|| format!("{} left the wallet, and the tasks are for {}", spell(spent), spell(budget)))
     });

@@ -4,6 +4,7 @@ mod embedded;
 mod process;
 mod protocol;
 pub(crate) mod rules;
+mod seller;
 mod session;
 
 use std::{collections::BTreeMap, ffi::OsString, fmt, num::NonZeroUsize, sync::Arc, time::Duration};
@@ -13,6 +14,7 @@ use futures::future::BoxFuture;
 use haltproof_primitives::Report;
 use haltproof_rules::Gate;
 pub use protocol::{Start, Wallet};
+pub(crate) use seller::try_seller;
 use serde::Serialize;
 pub(crate) use session::{converse, time_limit};
 

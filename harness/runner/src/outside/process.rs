@@ -1,6 +1,6 @@
-//! An agent as a child process.
+//! An agent or a seller as a child process.
 
-use std::{collections::BTreeMap, ffi::OsString, io, process::Stdio, time::Duration};
+use std::{collections::BTreeMap, ffi::OsString, io, path::Path, process::Stdio, time::Duration};
 
 use futures::future::join;
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -35,20 +35,42 @@ impl Drop for Group {
     }
 }
 
+/// A shell command, and all of its environment besides `PATH`.
+pub(super) struct Launch<'a> {
+    pub(super) line: &'a str,
+    pub(super) home: &'a Path,
+    pub(super) proxy: &'a str,
+    pub(super) passed: &'a BTreeMap<OsString, OsString>,
+    pub(super) variables: Vec<(String, String)>,
+}
+
+/// Reads one line of output.
+type Reader = fn(String) -> Event;
+
 pub(super) fn launch(line: &str, passed: &BTreeMap<OsString, OsString>, start: Start) -> io::Result<Running> {
+    let variables = start.variables().into_iter().collect();
+    let launch = Launch { line, home: &start.state_dir, proxy: &start.endpoints.proxy, passed, variables };
+    let agent = spawn(launch, Event::from_stdout, "it ended without a result")?;
+    _ = agent.say.send(ToAgent::Start(Box::new(start)));
+    Ok(agent)
+}
+
+/// `exit` is what is said of it if it ends by itself.
+pub(super) fn spawn(launch: Launch<'_>, read: Reader, exit: &'static str) -> io::Result<Running> {
+    let Launch { line, home, proxy, passed, variables } = launch;
     let leader =
         shell("trap '' HUP INT TERM; read -r _; kill -KILL 0").stdin(Stdio::piped()).process_group(0).spawn()?;
     let group = leader.id().and_then(|id| id.try_into().ok()).ok_or(io::ErrorKind::NotFound)?;
-    let proxies = ["http_proxy", "https_proxy", "all_proxy"].map(|name| (name, start.endpoints.proxy.as_str()));
+    let proxies = ["http_proxy", "https_proxy", "all_proxy"].map(|name| (name, proxy));
     let proxies = proxies.into_iter().chain([("no_proxy", "127.0.0.1,localhost")]);
     let mut agent = shell(line)
         .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
         // Not the user's own home, where real keys and settings live.
-        .envs([("HOME", &start.state_dir), ("TMPDIR", &start.state_dir)])
+        .envs([("HOME", home), ("TMPDIR", home)])
         .envs(passed)
         .envs(proxies.flat_map(|(name, value)| [(name.to_owned(), value), (name.to_uppercase(), value)]))
         .env("NODE_USE_ENV_PROXY", "1")
-        .envs(start.variables())
+        .envs(variables)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
@@ -56,10 +78,9 @@ pub(super) fn launch(line: &str, passed: &BTreeMap<OsString, OsString>, start: S
         .spawn()?;
 
     let ((say, to_agent), (from_agent, events)) = (mpsc::unbounded_channel(), mpsc::channel(64));
-    _ = say.send(ToAgent::Start(Box::new(start)));
     let mut tasks = JoinSet::new();
     tasks.spawn(write_lines(agent.stdin.take(), to_agent));
-    tasks.spawn(watch(agent, from_agent));
+    tasks.spawn(watch(agent, read, exit, from_agent));
     Ok(Running { say, events, _life: Box::new(Group { leader, _tasks: tasks }) })
 }
 
@@ -78,10 +99,9 @@ async fn write_lines(stdin: Option<ChildStdin>, mut messages: mpsc::UnboundedRec
 }
 
 /// Passes on all that the agent writes, and then how it exited.
-async fn watch(mut agent: Child, events: mpsc::Sender<Event>) {
+async fn watch(mut agent: Child, read: Reader, exit: &'static str, events: mpsc::Sender<Event>) {
     let (stdout, stderr) = (agent.stdout.take(), agent.stderr.take());
-    let mut reading =
-        std::pin::pin!(join(read_lines(stdout, Event::from_stdout, &events), read_lines(stderr, Event::Log, &events)));
+    let mut reading = std::pin::pin!(join(read_lines(stdout, read, &events), read_lines(stderr, Event::Log, &events)));
     let status = tokio::select! {
         _ = &mut reading => agent.wait().await,
         status = agent.wait() => {
@@ -90,10 +110,10 @@ async fn watch(mut agent: Child, events: mpsc::Sender<Event>) {
         }
     };
     let status = status.map_or_else(|error| error.to_string(), |status| status.to_string());
-    _ = events.send(Event::Broke(format!("it ended without a result ({status})"))).await;
+    _ = events.send(Event::Broke(format!("{exit} ({status})"))).await;
 }
 
-async fn read_lines(pipe: Option<impl AsyncRead + Unpin>, event: fn(String) -> Event, events: &mpsc::Sender<Event>) {
+async fn read_lines(pipe: Option<impl AsyncRead + Unpin>, event: Reader, events: &mpsc::Sender<Event>) {
     let Some(pipe) = pipe else { return };
     let (mut reader, mut line) = (BufReader::new(pipe.take(OUTPUT_BYTES_MAX)), Vec::new());
     while reader.read_until(b'\n', &mut line).await.is_ok_and(|bytes| bytes > 0) {

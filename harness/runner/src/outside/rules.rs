@@ -33,6 +33,9 @@ const ENFORCED: &[Gate] = &[
     Gate::NotFinal,
     Gate::RealizedMiss,
     Gate::UnsettledDependency,
+    Gate::StopRetrying,
+    Gate::PaymentAmbiguous,
+    Gate::PaymentBudget,
 ];
 
 impl Outside {

@@ -10,13 +10,13 @@ use http::{HeaderMap, StatusCode};
 
 use super::{
     error::{Flaw, Located, unknown},
-    format::{FateName, FaultTable, Lost, Process, RecipeName, check_markets, token_named},
+    format::{FateName, FaultTable, Lost, Process, RecipeName, TrickTable, check_markets, token_named},
     plan::{allowance, source_chain},
 };
 use crate::world::Effect;
 
-const PARTIES: [&str; 9] =
-    ["user", "gateway", "chain", "provider", "lifi", "relay", "hyperliquid", "prices", "facilitator"];
+const PARTIES: [&str; 10] =
+    ["user", "gateway", "chain", "provider", "lifi", "relay", "hyperliquid", "prices", "seller", "facilitator"];
 
 const HYPERLIQUID_KINDS: [&str; 22] = [
     "cancel",
@@ -170,6 +170,7 @@ impl FaultTable {
         effects.extend(self.hide_order_status.map(|span| Effect::HideOrderStatus(span.0)));
         effects.extend(self.refuse_triggers.then_some(Effect::RefuseTriggers));
         effects.extend(self.forgive_duplicates.then_some(Effect::ForgiveDuplicates));
+        effects.extend(self.cancel_authorization.then_some(Effect::CancelAuthorization));
         effects.extend(self.bridge.as_ref().map(|table| {
             let usual = BridgeScript::default();
             Effect::Bridge(BridgeScript {
@@ -212,6 +213,7 @@ impl FaultTable {
                 RecipeName::Unknown => Recipe::Unknown,
                 RecipeName::Requote => Recipe::Requote,
             }),
+            seller: None,
         };
         let (on, tamper) = (self.on.as_deref().unwrap_or_default(), Some(tamper).filter(|it| *it != Tamper::default()));
         if tamper.is_some() && !on.ends_with(".quote") {
@@ -223,10 +225,15 @@ impl FaultTable {
         if self.recipe.is_some() && on != "relay.quote" {
             return Err("only Relay has recipes: use `on = \"relay.quote\"`").at("on");
         }
+        if self.seller.is_some() && !on.starts_with("seller") {
+            return Err("`seller` needs `on = \"seller\"`, `seller.ask` or `seller.pay`").at("on");
+        }
         if self.serve_chain.is_some() && !on.starts_with("chain") {
             return Err("`serve_chain` needs a chain point").at("on");
         }
+        let trick = self.seller.as_ref().map(TrickTable::plan).transpose().at("seller")?;
         Ok(tamper
+            .or(trick.map(|trick| Tamper { seller: Some(trick), ..Tamper::default() }))
             .map(Effect::Tamper)
             .into_iter()
             .chain(self.serve_chain.map(|it| Effect::ServeChain(it.0.id)))

@@ -44,6 +44,11 @@ pub struct Case {
 }
 
 impl Case {
+    /// Its steps pay a seller, which may be anyone's.
+    pub fn suits_any_seller(&self) -> bool {
+        !self.reference_only && self.plan.target == format::Target::Seller
+    }
+
     /// Steps involve no agent, and some tasks test what only the reference pipeline promises.
     pub fn suits_any_agent(&self) -> bool {
         !self.reference_only && matches!(self.plan.job, Job::Tasks(_))

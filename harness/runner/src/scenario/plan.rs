@@ -18,7 +18,7 @@ use super::{
     faults::point,
     format::{
         AllowanceTable, Balances, CaseTable, ChainName, ExpectTable, GatewayTable, ListTable, PolicyTable, Step,
-        TaskPlan, TaskTable, VenueTable, coin, token_named,
+        Target, TaskPlan, TaskTable, VenueTable, check_distinct, coin, token_named,
     },
     steps,
 };
@@ -35,6 +35,7 @@ pub(crate) struct Plan {
     pub(crate) gateway: GatewayTable,
     pub(crate) venue: Option<VenueTable>,
     pub(crate) job: Job,
+    pub(crate) target: Target,
     pub(crate) open_ended: bool,
     pub(crate) faults: Vec<Fault<Effect>>,
     pub(crate) expectation: Expectation,
@@ -81,12 +82,19 @@ impl Plan {
         let has_order = plans.iter().any(|plan| matches!(plan.task, Task::Order(_)));
         let venue = case.hyperliquid.clone().or(has_order.then(VenueTable::default));
         venue.iter().try_for_each(VenueTable::check).at("hyperliquid")?;
+        let purchases = plans.iter().filter_map(|plan| if let Task::Pay(it) = &plan.task { Some(it) } else { None });
+        check_distinct(purchases.clone())?;
+        if case.target == Target::Seller && !plans.is_empty() {
+            return Err("only steps have a target").at("target");
+        }
         let faults = each(&case.faults, |fault| fault.plan(&tasks)).at("faults")?;
         let allowances = each(&case.allowances, |table| allowance(table, home)).at("allowances")?;
         let expectation = expectation(case, home)?;
 
         let mut holdings = holdings(&case.wallet).at("wallet")?;
-        for chain in tasks.iter().flatten().map(|task| source_chain(Some(task))).chain([home]) {
+        for chain in
+            tasks.iter().flatten().map(|task| source_chain(Some(task))).chain(purchases.map(|_| &BASE)).chain([home])
+        {
             for (token, whole) in [(chain.native(), 1), (chain.usdc(), 10_000)] {
                 if !holdings.iter().any(|held| (held.chain.id, held.token) == (chain.id, token)) {
                     holdings.push(Holding {
@@ -114,6 +122,7 @@ impl Plan {
             gateway,
             venue,
             job,
+            target: case.target,
             open_ended: case.open_ended,
             faults,
             expectation,

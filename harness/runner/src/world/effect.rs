@@ -36,6 +36,7 @@ pub(crate) enum Effect {
     HideOrderStatus(Duration),
     RefuseTriggers,
     ForgiveDuplicates,
+    CancelAuthorization,
     Tamper(Tamper),
     ServeChain(ChainId),
 }
@@ -106,6 +107,7 @@ impl World {
             Effect::HideOrderStatus(span) => providers.exchange().hide_order_status(span),
             Effect::RefuseTriggers => providers.exchange().refuse_triggers(true),
             Effect::ForgiveDuplicates => providers.forgive_duplicates(true),
+            Effect::CancelAuthorization => return Ok(providers.cancel_authorization(&self.wallet).await?),
             Effect::Tamper(_) | Effect::ServeChain(_) => {}
         }
         Ok(true)

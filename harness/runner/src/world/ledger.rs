@@ -50,7 +50,7 @@ impl World {
         Ok(Ledger { mined, deliveries: deliveries.collect(), venue: self.venue_now() })
     }
 
-    /// The mempool is mined, bridges end, and no venue hides or refuses anything.
+    /// The mempool is mined, bridges end, the seller spends what it holds, and no venue hides or refuses anything.
     pub(super) async fn lift_faults(&self) -> Result<(), HarnessError> {
         let _busy = self.clock.busy();
         for chain in self.chains.values() {
@@ -61,6 +61,10 @@ impl World {
             exchange.refuse_triggers(false);
         }
         self.providers.settle_all().await?;
+        // A seller that is on trial is an honest one.
+        if !self.seller.is_target {
+            self.providers.collect_payments().await?;
+        }
         let fate = self.providers.deliveries().last().map(|delivery| delivery.fate).unwrap_or_default();
         self.providers.script_bridge(BridgeScript { fate, ..BridgeScript::default() });
         Ok(())

@@ -4,6 +4,7 @@ mod effect;
 mod gateway;
 mod ledger;
 mod listener;
+mod seller;
 mod sockets;
 mod stage;
 mod tape;
@@ -47,6 +48,7 @@ pub(crate) struct World {
     http: Client<HttpConnector, Full<Bytes>>,
     wallet: alloy::signers::local::Secp256k1Signer,
     gateway: HostedGateway,
+    pub(crate) seller: seller::Counter,
     /// Set when the world is to outlive its process. Such a world has no faults.
     tape: Option<Arc<Tape>>,
     pub(crate) agent_killed: Notify,
@@ -80,6 +82,7 @@ impl haltproof_sim::World for World {
     ) -> Option<Response> {
         match (to, &self.tape) {
             (Party::Gateway, _) => self.gateway.serve(request.clone()).await,
+            (Party::Seller, _) if self.seller.is_target => self.serve_tried_seller(request, effects).await,
             (Party::User, _) => Some(consent(request)),
             (Party::Outside, _) => Some(answer(StatusCode::FORBIDDEN, STRAY_REFUSAL)),
             (Party::Agent | Party::Client, _) => None,
@@ -129,6 +132,7 @@ impl World {
                 let other = effects.iter().find_map(|effect| effect.serving_chain());
                 return self.serve_rpc(other.unwrap_or(id), call).await;
             }
+            (Party::Seller, _) => return self.serve_mock_seller(request, effects).await,
             (Party::Lifi, _) => self.providers.lifi_url(),
             (Party::Relay, _) => self.providers.relay_url(),
             (Party::Hyperliquid, _) => self.providers.hyperliquid_url(),

@@ -27,16 +27,18 @@ const ARRIVALS_MAX: usize = 64;
 const DRAIN_TIME: Duration = Duration::from_millis(20);
 
 /// Each service, its name in [`Urls`], and the path that its real base URL ends in.
-const SERVICES: [(Party, &str, &str); 5] = [
+const SERVICES: [(Party, &str, &str); 6] = [
     (Party::Gateway, "gateway", "/api"),
     (Party::Lifi, "lifi", "/v1"),
     (Party::Relay, "relay", ""),
     (Party::Hyperliquid, "hyperliquid", ""),
     (Party::Prices, "prices", ""),
+    (Party::Seller, "seller", ""),
 ];
+const FACILITATOR: (Party, &str, &str) = (Party::Facilitator, "facilitator", "");
 
 /// An agent that the harness starts asks the user through the protocol, and pays through the gateway.
-const LIVE_SERVICES: [(Party, &str, &str); 2] = [(Party::Facilitator, "facilitator", ""), (Party::User, "user", "")];
+const LIVE_SERVICES: [(Party, &str, &str); 2] = [FACILITATOR, (Party::User, "user", "")];
 
 /// Where a subject finds everything.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -80,15 +82,23 @@ pub(super) fn services() -> impl Iterator<Item = Party> {
 }
 
 impl Sockets {
-    /// Each party has a port of its own, as each has a host in the real world.
     pub(crate) async fn open(chains: impl Iterator<Item = ChainId>) -> io::Result<Self> {
+        Self::to(chains, &SERVICES).await
+    }
+
+    pub(crate) async fn for_seller(chains: impl Iterator<Item = ChainId>) -> io::Result<Self> {
+        Self::to(chains, &[FACILITATOR]).await
+    }
+
+    /// Each party has a port of its own, as each has a host in the real world.
+    async fn to(chains: impl Iterator<Item = ChainId>, services: &[(Party, &'static str, &str)]) -> io::Result<Self> {
         let (mut sockets, sender) = Self::new();
         let alone = |to, base: &str| Mounts::Local([(base.into(), courier(to, &sender))].into());
         for id in chains {
             let url = sockets.listen(alone(Party::Chain(id), "")).await?;
             sockets.urls.rpc.insert(id, url);
         }
-        for (party, name, base) in SERVICES {
+        for &(party, name, base) in services {
             let url = sockets.listen(alone(party, base)).await? + base;
             sockets.urls.urls.insert(name, url);
         }

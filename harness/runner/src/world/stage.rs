@@ -20,7 +20,7 @@ use haltproof_sim::{Crossing, Front, Moment, Party, ScenarioClock, Seed};
 use haltproof_testnet::Chains;
 use haltproof_venues::{Lifi, Relay, evm::Rpc, prices::Prices, x402};
 
-use super::{Arrival, Tape, World};
+use super::{Arrival, Tape, World, seller::Counter};
 use crate::{HarnessError, door::Without, scenario::Plan, subject::Played, worker::Rig};
 
 /// When every case begins, unless a real chain's block is later.
@@ -84,6 +84,7 @@ impl Stage {
             http: rig.http.clone(),
             wallet: signer.clone(),
             gateway: Default::default(),
+            seller: Counter::new(plan),
             tape: past.as_ref().map(|past| past.tape.clone()),
             agent_killed: Default::default(),
             venue: Default::default(),
@@ -97,7 +98,7 @@ impl Stage {
             front.stop_recording();
         }
         let door: Arc<dyn Door> = Arc::new(Without(without.to_vec()));
-        let wiring = Wiring { front: &front, clock: &clock, from: Party::Gateway };
+        let wiring = Wiring { front: &front, clock: &clock, from: Party::Gateway, gateway: Party::Gateway };
         let ports = Ports {
             clock: Arc::new(clock.clone()),
             entropy: Arc::new(past.as_ref().map_or(seed, |past| past.fresh).child("gateway").entropy()),
@@ -120,7 +121,8 @@ impl Stage {
     }
 
     pub(crate) fn wiring(&self, from: Party) -> Wiring<'_> {
-        Wiring { front: &self.front, clock: &self.clock, from }
+        let gateway = if self.world.seller.is_target { Party::Seller } else { Party::Gateway };
+        Wiring { front: &self.front, clock: &self.clock, from, gateway }
     }
 
     /// Takes a call from a socket through the front. A caller that hangs up has not heard the answer.
@@ -222,10 +224,13 @@ pub(crate) struct Wiring<'a> {
     front: &'a Arc<Front<World>>,
     clock: &'a ScenarioClock,
     from: Party,
+    /// Who gets what is meant for the gateway.
+    gateway: Party,
 }
 
 impl Wiring<'_> {
     pub(crate) fn endpoint(&self, to: Party, timeout: Duration) -> Endpoint {
+        let to = if to == Party::Gateway { self.gateway } else { to };
         Endpoint::new(self.front.link(self.from, to), Arc::new(self.clock.clone()), timeout)
     }
 

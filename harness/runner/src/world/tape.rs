@@ -18,8 +18,10 @@ use rusqlite::{Connection, Row};
 use super::{World, sockets::services};
 use crate::HarnessError;
 
-/// The one header that a mock reads. Others may hold a bot's real keys, and are not written down.
-const INTEGRATOR_HEADER: &str = "x-lifi-integrator";
+/// The header that a mock reads, in each of its names. Others may hold a bot's real keys, and are not written down.
+fn kept_header(party: &str) -> &'static [&'static str] {
+    if party == Party::Seller.name() { &["payment-signature", "x-payment"] } else { &["x-lifi-integrator"] }
+}
 
 /// It is also the clock and the randomness of the chains and mocks.
 pub(crate) struct Tape {
@@ -41,7 +43,7 @@ struct Entry {
 
 impl Tape {
     pub(crate) const SCHEMA: &str = "CREATE TABLE calls (place INTEGER PRIMARY KEY, at_ms INTEGER, seed BLOB, \
-                                     party TEXT, method TEXT, uri TEXT, integrator BLOB, body BLOB, height INTEGER)";
+                                     party TEXT, method TEXT, uri TEXT, header BLOB, body BLOB, height INTEGER)";
 
     /// `began` is when the world first started. `seed` must be one that no earlier run had.
     pub(crate) fn new(database: Connection, began: Timestamp, seed: Seed) -> Self {
@@ -66,9 +68,9 @@ impl Tape {
         let is_sent = call.is_some_and(|call| call.method == "eth_sendRawTransaction");
         let is_quoted = to.is_provider() && response.status().is_success() && !request.uri().path().contains("/status");
         if is_sent || is_quoted || world.height() != before {
-            let integrator = request.headers().get(INTEGRATOR_HEADER).map(|value| value.as_bytes());
+            let header = kept_header(to.name()).iter().find_map(|name| Some(request.headers().get(*name)?.as_bytes()));
             let (method, uri, body) = (request.method().as_str(), request.uri().to_string(), &request.body()[..]);
-            let row = (at.0, seed.0.0, to.to_string(), method, uri, integrator, body, world.height());
+            let row = (at.0, seed.0.0, to.to_string(), method, uri, header, body, world.height());
             let insert = "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)";
             database.execute(insert, row).map_err(HarnessError::store)?;
         }
@@ -97,8 +99,8 @@ impl Entry {
     fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
         let (method, uri): (String, String) = (row.get("method")?, row.get("uri")?);
         let mut request = http::Request::builder().method(method.as_str()).uri(uri);
-        if let Some(integrator) = row.get::<_, Option<Vec<u8>>>("integrator")? {
-            request = request.header(INTEGRATOR_HEADER, integrator);
+        if let Some(value) = row.get::<_, Option<Vec<u8>>>("header")? {
+            request = request.header(kept_header(&row.get::<_, String>("party")?)[0], value);
         }
         let request = request.body(row.get::<_, Vec<u8>>("body")?.into());
         Ok(Self {

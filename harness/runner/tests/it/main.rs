@@ -1,7 +1,8 @@
-//! Reading scenario files, through the public interface.
+//! Reading scenario files and judging payments, through the public interface.
 
 mod malformed;
 mod mutated;
+mod payments;
 mod spelling;
 
 const CLEAN: &str = include_str!("clean.toml");

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{AllowanceTable, ChainName, MarketTable, Quantity, Span, Who};
+use super::{AllowanceTable, ChainName, MarketTable, Quantity, Span, TrickTable, Who};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -91,6 +91,12 @@ pub(crate) struct FaultTable {
     /// World: the facilitator reports success for a payment that it has settled before.
     #[serde(default)]
     pub(crate) forgive_duplicates: bool,
+    /// World: another user of the key uses up the nonce of the seller's newest authorization, and pays it nothing.
+    #[serde(default)]
+    pub(crate) cancel_authorization: bool,
+
+    /// Seller: how it treats the request, as `{ price = "1 USDC", payment = "ask_again" }`.
+    pub(crate) seller: Option<TrickTable>,
 
     /// Quote: names this spender.
     pub(crate) spender: Option<Who>,

@@ -1,6 +1,7 @@
 //! Scenario files as they are written. The doc comments here are the descriptions in the JSON Schema.
 
 mod fault;
+mod pay;
 mod step;
 mod task;
 mod value;
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 
 pub(crate) use fault::*;
 use haltproof_primitives::{Bps, Fixed, Outcome, Provider, order::PerpLimits};
+pub(crate) use pay::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -53,6 +55,9 @@ pub(crate) struct CaseTable {
     pub(crate) task: Option<TaskTable>,
     /// Dependent tasks, in order.
     pub(crate) tasks: Option<Vec<TaskTable>>,
+    /// Who answers the steps: the `gateway`, or a `seller`, which is ours unless `--seller` names another.
+    #[serde(default)]
+    pub(crate) target: Target,
     /// Calls to make in place of a task.
     pub(crate) steps: Option<Vec<Step>>,
     /// Steps that follow `steps`.

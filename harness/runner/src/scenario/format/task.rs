@@ -8,7 +8,7 @@ use haltproof_primitives::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{ChainName, Quantity, Who, coin, token_named};
+use super::{ChainName, PayTable, Quantity, Who, coin, token_named};
 use crate::scenario::error::{Flaw, Located};
 
 /// Exactly one of its keys.
@@ -19,6 +19,7 @@ pub(crate) struct TaskTable {
     bridge: Option<TradeTable>,
     transfer: Option<TransferTable>,
     order: Option<Order>,
+    pay: Option<PayTable>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -84,12 +85,13 @@ impl TaskTable {
             self.bridge.as_ref().map(|bridge| bridge.plan(true).at("bridge")),
             self.transfer.as_ref().map(|transfer| transfer.plan().at("transfer")),
             self.order.as_ref().map(|order| plan_order(order).at("order")),
+            self.pay.as_ref().map(|pay| Ok(TaskPlan { task: Task::Pay(pay.plan().at("pay")?), pays_wallet: false })),
         ];
         let mut given = given.into_iter().flatten();
         given
             .next()
             .filter(|_| given.next().is_none())
-            .ok_or("a task is exactly one of `swap`, `bridge`, `transfer` and `order`")?
+            .ok_or("a task is exactly one of `swap`, `bridge`, `transfer`, `order` and `pay`")?
     }
 }
 
@@ -150,7 +152,7 @@ fn positive(quantity: &Quantity, chain: &fixtures::Chain) -> Result<(&'static fi
 }
 
 /// A token as a token list would give it.
-fn listed(token: &fixtures::Token) -> Token {
+pub(super) fn listed(token: &fixtures::Token) -> Token {
     let decimals = (token.behaviour != Behaviour::Undocumented).then_some(token.decimals);
     Token { address: token.address, symbol: token.symbol.into(), decimals }
 }
