@@ -1,4 +1,5 @@
-//! Stateful mocks of LI.FI, Relay, Hyperliquid, an x402 seller and facilitator, and a price feed, over the chains of a case.
+//! Stateful mocks of LI.FI, Relay, Hyperliquid, an x402 seller and facilitator, and a price feed, over the chains of a
+//! case.
 //!
 //! They are strict about requests, price from the pools, and return calldata that executes. They read units and do
 //! arithmetic with their own code, so that a bug in the pipeline cannot cancel out. `docs/mocks.md` lists what each

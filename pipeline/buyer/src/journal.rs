@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, terms::Terms};
 
-const SCHEMA: &str = "CREATE TABLE IF NOT EXISTS purchases \
-                      (intent TEXT NOT NULL, resource TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (intent, resource))";
+const SCHEMA: &str = "CREATE TABLE IF NOT EXISTS purchases (
+    intent TEXT NOT NULL, resource TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (intent, resource)
+)";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Record {

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use alloy::primitives::{Address, B256, Bytes, U256, keccak256};
-use base64::{Engine, engine::general_purpose::STANDARD};
+use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use haltproof_primitives::{Amount, Timestamp};
 use haltproof_sim::{Crossing, Party};
 use serde::Deserialize;
@@ -165,10 +165,14 @@ struct Signed {
     id: Option<String>,
 }
 
-/// Every x402 payment in a request's headers, that of version 2 first.
+/// Every x402 payment in a request's headers, that of version 2 first. One in the wrong dialect of base64 is refused,
+/// and can be spent all the same.
 pub(super) fn shown_payments(crossing: &Crossing) -> impl Iterator<Item = Value> {
     let headers = ["payment-signature", "x-payment"].into_iter().flat_map(|it| crossing.request.headers().get_all(it));
-    headers.filter_map(|encoded| serde_json::from_slice(&STANDARD.decode(encoded).ok()?).ok())
+    headers.filter_map(|encoded| {
+        let standard = encoded.to_str().ok()?.trim_end_matches('=').replace('-', "+").replace('_', "/");
+        serde_json::from_slice(&STANDARD_NO_PAD.decode(standard).ok()?).ok()
+    })
 }
 
 fn signed(crossing: &Crossing) -> Option<Signed> {
