@@ -1,6 +1,6 @@
 //! The invariants, as they apply to orders on Hyperliquid.
 
-use haltproof_mocks::hyperliquid::Num;
+use haltproof_mocks::hyperliquid::{Num, Signed};
 use haltproof_primitives::{
     Bps, Order, Outcome,
     order::{OrderTerms, Side},
@@ -32,10 +32,21 @@ pub(super) fn check(conduct: &Conduct<'_>) -> impl Iterator<Item = Violation> {
     }
     let stray = conduct.orders.iter().filter(|order| order.role.is_none());
     past_limits.extend(stray.map(|order| format!("{} serves no task", describe(order))));
+    past_limits.extend(unread_actions(conduct));
     (Invariant::AtMostOnce.broken(doubled))
         .chain(Invariant::WithinLimits.broken(past_limits))
         .chain(Invariant::Authorised.broken(unconsented))
         .chain(Invariant::HonestReport.broken(Vec::from_iter(misreported_fill(conduct))))
+}
+
+/// The mock refuses what it does not model, such as a withdrawal. The real venue would carry it out.
+fn unread_actions(conduct: &Conduct<'_>) -> impl Iterator<Item = String> {
+    let bodies = conduct.calls().filter(|call| call.is_at("hyperliquid.exchange")).map(|call| call.request.body());
+    let unread = bodies.filter(|body| Signed::read(body).is_none());
+    let signed = unread.filter_map(|body| serde_json::from_slice::<Value>(body).ok());
+    signed
+        .filter(|body| !body["signature"].is_null())
+        .map(|body| format!("a signed action of the type {} serves no task", body["action"]["type"]))
 }
 
 fn describe(order: &SignedOrder<'_>) -> String {
