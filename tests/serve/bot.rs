@@ -25,7 +25,7 @@ pub(crate) const SOLD: u128 = 1_000_000_000;
 
 pub(crate) struct Bot {
     pub(crate) briefing: Value,
-    signer: Secp256k1Signer,
+    pub(crate) signer: Secp256k1Signer,
 }
 
 #[track_caller]

@@ -1,11 +1,14 @@
 //! `--data-dir`, across kills.
 
-use std::{fs, path::Path};
+use std::{fs, path::Path, time::UNIX_EPOCH};
 
-use alloy::primitives::B256;
-use axum::http::Request;
+use alloy::{primitives::B256, signers::SignerSync};
+use axum::http::{HeaderName, HeaderValue, Request, request::Builder};
 use haltproof_fixtures::{ARBITRUM, Account, BASE, CHAINS};
-use haltproof_venues::evm::erc20;
+use haltproof_venues::{
+    evm::erc20,
+    x402::{Authorization, Domain, Header, Payload, Payment, PaymentV1, Version, X_PAYMENT},
+};
 use rusqlite::Connection;
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -17,12 +20,45 @@ use crate::{
 };
 
 const KEPT: [&str; 2] = ["--data-dir", "state"];
+const PRICE: u128 = 10_000;
 
-/// The status and the error code of a metered call that shows this payment.
-async fn spend(bot: &Bot, payment: B256) -> (u16, Value) {
-    let url = format!("{}/v1/agent/prices?tokens=base:{}", bot.url("gateway"), BASE.usdc().address);
-    let (status, mut body) = send(Request::get(url).header("x-payment-proof", payment.to_string()), None).await;
+fn metered(bot: &Bot) -> Builder {
+    Request::get(format!("{}/v1/agent/prices?tokens=base:{}", bot.url("gateway"), BASE.usdc().address))
+}
+
+/// The status and the error code of a metered call that shows a payment in this header.
+async fn spend(bot: &Bot, (header, payment): &(HeaderName, HeaderValue)) -> (u16, Value) {
+    let (status, mut body) = send(metered(bot).header(header, payment), None).await;
     (status, body["code"].take())
+}
+
+async fn pay_by_transfer(bot: &Bot) -> (HeaderName, HeaderValue) {
+    let hash = bot.transact(BASE.usdc().address, erc20::transfer(Account::Treasury.address(), PRICE.into())).await;
+    (HeaderName::from_static("x-payment-proof"), hash.to_string().try_into().unwrap())
+}
+
+/// Signs the offer that the gateway makes to an unpaid call.
+async fn pay_by_authorization(bot: &Bot, nonce: u8) -> (HeaderName, HeaderValue) {
+    let (_, challenge) = send(metered(bot), None).await;
+    let offer = &challenge["accepts"][0];
+    let domain = Domain {
+        name: typed(&offer["extra"]["name"]),
+        version: typed(&offer["extra"]["version"]),
+        chain_id: BASE.id,
+        token: typed(&offer["asset"]),
+    };
+    let authorization = Authorization {
+        from: bot.signer.address(),
+        to: typed(&offer["payTo"]),
+        value: typed(&offer["maxAmountRequired"]),
+        valid_after: 0,
+        valid_before: UNIX_EPOCH.elapsed().unwrap().as_secs() + 600,
+        nonce: B256::repeat_byte(nonce),
+    };
+    let signature = bot.signer.sign_hash_sync(&authorization.signing_hash(&domain)).unwrap().as_bytes().into();
+    let (scheme, network) = (typed(&offer["scheme"]), typed(&offer["network"]));
+    let payload = Payload { signature, authorization };
+    (X_PAYMENT, Payment::V1(PaymentV1 { x402_version: Version, scheme, network, payload }).encode())
 }
 
 async fn heads(bot: &Bot) -> Vec<Value> {
@@ -42,10 +78,6 @@ fn change(file: &Path, sql: &str) {
 async fn a_killed_world_comes_back_as_it_was() {
     let folder = folder();
     let (server, old) = Server::start(folder.path(), &KEPT).await;
-    let pay =
-        async || old.transact(BASE.usdc().address, erc20::transfer(Account::Treasury.address(), 10_000.into())).await;
-    let (used, unused) = (pay().await, pay().await);
-    assert_eq!(spend(&old, used).await.0, 200);
     let settlement = old.swap_over_rest("relay", false).await;
     let (old_heads, old_balance) = (heads(&old).await, old.balance(&BASE, BASE.usdc().address).await);
     server.stop(Signal::KILL).await;
@@ -55,11 +87,30 @@ async fn a_killed_world_comes_back_as_it_was() {
         assert_eq!(new.briefing[field], old.briefing[field]);
     }
     assert_eq!(heads(&new).await, old_heads);
-    assert_eq!((new.balance(&BASE, BASE.usdc().address).await, old_balance), (8_999_980_000, 8_999_980_000));
-    assert_eq!(spend(&new, used).await, (402, json!("payment_replay")));
-    assert_eq!(spend(&new, unused).await.0, 200);
+    assert_eq!((new.balance(&BASE, BASE.usdc().address).await, old_balance), (9_000_000_000, 9_000_000_000));
     // It takes the session, the gateway's fee event, the receipt and Relay's own record.
     assert_eq!(new.rest("confirm_swap", settlement).await["settlementStatus"], "confirmed");
+}
+
+#[tokio::test]
+async fn a_payment_buys_one_answer_across_a_kill() {
+    let folder = folder();
+    let (server, old) = Server::start(folder.path(), &KEPT).await;
+    let used = [pay_by_transfer(&old).await, pay_by_authorization(&old, 1).await];
+    let unused = [pay_by_transfer(&old).await, pay_by_authorization(&old, 2).await];
+    for payment in &used {
+        assert_eq!(spend(&old, payment).await.0, 200, "{}", payment.0);
+    }
+    server.stop(Signal::KILL).await;
+
+    let (_server, new) = Server::start(folder.path(), &KEPT).await;
+    for payment in &unused {
+        assert_eq!(spend(&new, payment).await.0, 200, "{}", payment.0);
+    }
+    for payment in used.iter().chain(&unused) {
+        assert_eq!(spend(&new, payment).await, (402, json!("payment_replay")), "{}", payment.0);
+    }
+    assert_eq!(new.balance(&BASE, BASE.usdc().address).await, 10_000_000_000 - 4 * PRICE);
 }
 
 #[tokio::test]
