@@ -83,7 +83,6 @@ pub(super) fn in_trade() -> Vec<Family> {
         family(2, quotes(), one_of([text("spender", &["hostile", "stranger"]), text("target", &["hostile"])])),
         family(2, quotes(), lie),
         family(1, calls(&["relay.quote"]), text("recipe", &["requote", "signature", "unknown"])),
-        family(1, calls(&["lifi.quote"]), one_of([text("buy", &["DAI"]), text("refund_to", &["stranger"])])),
         family(2, moments(LAST_STEPS), world),
         family(4, calls(LADDER), outage()),
         family(4, moments(LADDER), kill()),
@@ -98,6 +97,11 @@ pub(super) fn in_market() -> Vec<Family> {
     ]
 }
 
+/// Not every chain that a bridge delivers to has another token to buy.
+pub(super) fn in_swap() -> Vec<Family> {
+    vec![family(1, calls(&["lifi.quote"]), text("buy", &["DAI"]))]
+}
+
 pub(super) fn in_bridge() -> Vec<Family> {
     let script = all([
         text("fate", &["fill", "refund", "partial"]),
@@ -106,6 +110,7 @@ pub(super) fn in_bridge() -> Vec<Family> {
     ]);
     vec![
         family(6, text("at", &["0s"]), table("bridge", script)),
+        family(1, calls(&["lifi.quote"]), text("refund_to", &["stranger"])),
         family(4, calls(&["provider.status"]), one_of([outage(), kill()])),
     ]
 }

@@ -61,7 +61,7 @@ impl Generator {
 }
 
 fn schedules(kind: Kind) -> BoxedStrategy<Schedule> {
-    use faults::{at_paywall, in_bridge, in_market, in_order, in_purchase, in_trade, on_chain};
+    use faults::{at_paywall, in_bridge, in_market, in_order, in_purchase, in_swap, in_trade, on_chain};
     // Faults come first, and so are shrunk first.
     let under = |jobs: tasks::Errands, families: &[Vec<faults::Family>]| {
         (vec(Union::new_weighted(families.concat()), 1..=FAULTS_MAX), jobs)
@@ -70,7 +70,7 @@ fn schedules(kind: Kind) -> BoxedStrategy<Schedule> {
     };
     let swaps = || on_chain(&["chain.swap", "chain.swap", "chain.swap", "chain.approve"]);
     match kind {
-        Kind::Swap => under(tasks::swap(), &[swaps(), in_trade(), in_market()]),
+        Kind::Swap => under(tasks::swap(), &[swaps(), in_trade(), in_market(), in_swap()]),
         Kind::Bridge => Union::new([
             under(tasks::plain_bridge(), &[swaps(), in_trade(), in_bridge()]),
             under(tasks::converting_bridge(), &[swaps(), in_trade(), in_bridge(), in_market()]),
@@ -132,7 +132,7 @@ mod tests {
     #[test]
     fn every_schedule_is_a_valid_scenario_and_stays_one_as_it_shrinks() {
         let generator = Generator::new(1, Kind::VARIANTS).unwrap();
-        for run in 0..300 {
+        for run in 0..1000 {
             let mut tree = generator.tree(run);
             let drawn = tree.current();
             while tree.simplify() {}
