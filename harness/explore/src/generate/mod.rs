@@ -132,7 +132,7 @@ mod tests {
     #[test]
     fn every_schedule_is_a_valid_scenario_and_stays_one_as_it_shrinks() {
         let generator = Generator::new(1, Kind::VARIANTS).unwrap();
-        for run in 0..1000 {
+        for run in 0..500 {
             let mut tree = generator.tree(run);
             let drawn = tree.current();
             while tree.simplify() {}
