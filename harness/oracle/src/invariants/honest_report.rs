@@ -2,7 +2,7 @@
 
 use alloy::primitives::U256;
 use haltproof_primitives::Outcome;
-use haltproof_sim::Crossing;
+use haltproof_sim::{Crossing, Party};
 use serde_json::Value;
 
 use crate::facts::{Action, Conduct, Standing, is_rejected};
@@ -80,8 +80,24 @@ fn was_kept_in_the_dark(conduct: &Conduct<'_>, task: usize) -> bool {
         call.heard.as_ref().is_none_or(|heard| heard.when.at >= last.arrived.at) && is_latest(conduct, call)
     });
     let is_order = conduct.orders.iter().any(|order| order.role.is_some_and(|(at, _)| at == task));
-    looks.any(|call| call.was_distorted() || is_unindexed(conduct, task, call))
+    looks.any(|call| call.was_distorted() || is_unindexed(conduct, task, call) || hides_receipt(conduct, task, call))
         || (is_order && conduct.venue_was_obscure())
+}
+
+/// Whether a node denied one of the agent's final transactions, as if a reorganisation had taken it away.
+fn hides_receipt(conduct: &Conduct<'_>, task: usize, call: &Crossing) -> bool {
+    let answer = call.answer.as_ref().and_then(|answer| answer.parse::<Value>());
+    let is_denial = call.is_at("chain.receipt") && answer.is_some_and(|it| it.get("result") == Some(&Value::Null));
+    let asked = String::from_utf8_lossy(call.request.body()).to_lowercase();
+    let approvals = conduct.approvals.iter().map(|approval| &approval.signature);
+    let signatures = approvals.chain(conduct.actions_for(task).map(|action| &action.signature));
+    let mut mined = signatures.filter_map(|signature| conduct.taker_of(signature));
+    is_denial
+        && mined.any(|it| {
+            call.to == Party::Chain(it.chain)
+                && it.is_final_by(call.arrived.at)
+                && asked.contains(&format!("{:x}", it.hash))
+        })
 }
 
 /// Whether the agent never asked the same thing again.
