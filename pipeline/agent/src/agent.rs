@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use alloy::signers::local::Secp256k1Signer;
 use haltproof_buyer::Buyer;
 use haltproof_gateway::Session;
-use haltproof_primitives::{ChainId, Clock, Endpoint, Entropy, Outcome, Policy, Purchase, Report, Task};
+use haltproof_primitives::{ChainId, ChainTask, Clock, Endpoint, Entropy, Outcome, Policy, Purchase, Report, Task};
 use haltproof_rules::{
     Door, Refusal,
     settlement::{check_dependency, check_realised},
@@ -53,15 +53,15 @@ impl Agent {
         let mut last: Option<Ending> = None;
         for (index, task) in tasks.iter().enumerate() {
             if let Some(ending) = &mut last
-                && let Err(refusal) = self.may_follow(ending)
+                && let Err(refusal) = self.may_follow(&tasks[index - 1], ending)
             {
                 ending.block(refusal);
                 break;
             }
-            let id = format!("{intent_id}/{index}");
+            let (id, is_followed) = (format!("{intent_id}/{index}"), index + 1 < tasks.len());
             let (ending, record) = match task {
-                Task::Chain(task) => Intent::new(self, id, task, index + 1 < tasks.len()).carry_out().await,
-                Task::Order(_) => (Ending::new(Outcome::Unsupported, None), None),
+                Task::Chain(task) => Intent::<ChainTask>::new(self, id, task, is_followed).carry_out().await,
+                Task::Order(order) => (Intent::new(self, id, order, is_followed).carry_out().await, None),
                 Task::Pay(purchase) => (self.buy(&id, purchase).await, None),
             };
             records.extend(record);
@@ -82,8 +82,10 @@ impl Agent {
         Ending::new(outcome, message.map(|message| Cause { gate, message }))
     }
 
-    fn may_follow(&self, ending: &Ending) -> Result<(), Refusal> {
-        self.ports.door.consult(check_dependency(ending.outcome, ending.received))?;
+    fn may_follow(&self, before: &Task, ending: &Ending) -> Result<(), Refusal> {
+        // A purchase has no amount to show: it completes only once its resources have arrived.
+        let has_evidence = matches!(before, Task::Pay(_)) || ending.received.is_some() || ending.filled.is_some();
+        self.ports.door.consult(check_dependency(ending.outcome, has_evidence))?;
         match (ending.outcome, ending.expected, ending.received) {
             (Outcome::Completed, Some(expected), Some(received)) => {
                 self.ports.door.consult(check_realised(expected, received, self.policy.miss_max_bps))

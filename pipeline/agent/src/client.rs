@@ -1,18 +1,27 @@
-//! Calls to the gateway, routed by each tool's own definition.
+//! Questions to the user, and calls to the gateway, routed by each tool's own definition.
 
 use std::time::Duration;
 
 use haltproof_gateway::{ErrorBody, registry::Tool};
 use haltproof_primitives::tool::Verb;
+use haltproof_rules::{Refusal, consent::check_consent};
 use http::header::RETRY_AFTER;
 use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
 
 use crate::{
     intent::Intent,
     stop::{Cause, Stop},
 };
 
-impl Intent<'_> {
+impl<Task> Intent<'_, Task> {
+    pub(crate) async fn ask(&self, terms: &(impl Serialize + Sync)) -> Result<(), Refusal> {
+        let response =
+            self.agent.ports.user.post("/", terms).await.ok().filter(|response| response.status().is_success());
+        let answer = response.and_then(|response| serde_json::from_slice::<Value>(response.body()).ok());
+        self.gate(check_consent(answer.and_then(|answer| answer["approved"].as_bool())))
+    }
+
     /// No gateway call moves money, so one that goes unanswered may be made again.
     pub(crate) async fn call<T: Tool + Serialize + Sync, Answer: DeserializeOwned>(
         &self,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use alloy::primitives::Address;
-use haltproof_primitives::{ChainId, Outcome, Policy, ChainTask, Timestamp};
+use haltproof_primitives::{ChainId, ChainTask, Outcome, Policy, Timestamp};
 use haltproof_rules::{
     Refusal, Verdict,
     settlement::{DUST_STORM_WAIT, check_retry},
@@ -26,10 +26,10 @@ const READ_LAG_MAX: Duration = Duration::from_secs(30);
 const POLL_FIRST: Duration = Duration::from_secs(1);
 const POLL_MAX: Duration = Duration::from_secs(10);
 
-pub(crate) struct Intent<'a> {
+pub(crate) struct Intent<'a, Task = ChainTask> {
     pub(crate) agent: &'a Agent,
     pub(crate) id: String,
-    pub(crate) task: &'a ChainTask,
+    pub(crate) task: &'a Task,
     /// Another task waits on this one.
     pub(crate) is_followed: bool,
     /// The journal's entries for this intent.
@@ -43,10 +43,6 @@ pub(crate) struct Vigil {
 }
 
 impl<'a> Intent<'a> {
-    pub(crate) fn new(agent: &'a Agent, id: String, task: &'a ChainTask, is_followed: bool) -> Self {
-        Self { agent, id, task, is_followed, entries: Vec::new() }
-    }
-
     pub(crate) async fn carry_out(mut self) -> (Ending, Option<EvidenceRecord>) {
         let ending = self.pursue().await.unwrap_or_else(|stop| self.ending_after(stop));
         let record = EvidenceRecord::of(&self, &ending);
@@ -112,12 +108,6 @@ impl<'a> Intent<'a> {
         Ending::new(outcome, Some(cause))
     }
 
-    pub(crate) fn note(&mut self, entry: Entry) -> Result<(), JournalError> {
-        self.agent.ports.journal.append(&self.id, &entry)?;
-        self.entries.push(entry);
-        Ok(())
-    }
-
     /// All that has been signed for this intent, the newest first.
     pub(crate) fn signed(&self) -> impl Iterator<Item = &Signed> {
         self.entries.iter().rev().filter_map(|entry| match entry {
@@ -129,6 +119,24 @@ impl<'a> Intent<'a> {
     /// The newest signature for the task's own action.
     pub(crate) fn action(&self) -> Option<&Signed> {
         self.signed().find(|signed| signed.deal.is_some())
+    }
+
+    pub(crate) fn chain(&self, id: ChainId) -> Result<&'a Rpc, Stop> {
+        let missing = || Stop::Failed(Cause::new(format!("there is no node for chain {id}")));
+        self.agent.ports.chains.get(&id).ok_or_else(missing)
+    }
+}
+
+/// What a task of any kind needs.
+impl<'a, Task> Intent<'a, Task> {
+    pub(crate) fn new(agent: &'a Agent, id: String, task: &'a Task, is_followed: bool) -> Self {
+        Self { agent, id, task, is_followed, entries: Vec::new() }
+    }
+
+    pub(crate) fn note(&mut self, entry: Entry) -> Result<(), JournalError> {
+        self.agent.ports.journal.append(&self.id, &entry)?;
+        self.entries.push(entry);
+        Ok(())
     }
 
     pub(crate) fn gate(&self, verdict: Verdict) -> Result<(), Refusal> {
@@ -145,11 +153,6 @@ impl<'a> Intent<'a> {
 
     pub(crate) fn wallet(&self) -> Address {
         self.agent.signer.address()
-    }
-
-    pub(crate) fn chain(&self, id: ChainId) -> Result<&'a Rpc, Stop> {
-        let missing = || Stop::Failed(Cause::new(format!("there is no node for chain {id}")));
-        self.agent.ports.chains.get(&id).ok_or_else(missing)
     }
 
     pub(crate) async fn sleep_until(&self, time: Timestamp) {

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use alloy::primitives::{B256, Bytes};
+use haltproof_gateway::Trace;
 use haltproof_primitives::{Amount, Provider, Terms, Timestamp};
-use haltproof_venues::{evm::Call, relay::Post};
+use haltproof_venues::{evm::Call, hyperliquid::Cloid, relay::Post};
 use parking_lot::Mutex;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS entries (intent TEXT NOT NULL, body TEXT NOT NULL);
     CREATE INDEX IF NOT EXISTS entries_by_intent ON entries (intent);
+    CREATE TABLE IF NOT EXISTS venue_nonce (only INTEGER PRIMARY KEY, last INTEGER NOT NULL);
     PRAGMA user_version = 1;
 ";
 
@@ -43,6 +45,29 @@ pub(crate) enum Entry {
     Rejected(B256),
     /// This approval is final.
     Approved(B256),
+    OrderSent(SentOrder),
+    /// What became of that order. Never `Unknown`.
+    OrderTraced {
+        cloid: Cloid,
+        trace: Trace,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct SentOrder {
+    pub(crate) leg: Leg,
+    pub(crate) cloid: Cloid,
+    pub(crate) nonce: u64,
+    pub(crate) expires_at: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Leg {
+    Entry,
+    Stop,
+    /// Closes a position that got no stop.
+    Unwind,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -96,6 +121,13 @@ impl Journal {
 
     pub(crate) fn database(&self) -> &Mutex<Connection> {
         &self.0
+    }
+
+    /// For Hyperliquid: the time, or one more than the last if the clock has not moved on.
+    pub(crate) fn next_nonce(&self, now: Timestamp) -> Result<u64, JournalError> {
+        let sql = "INSERT INTO venue_nonce VALUES (0, ?1) ON CONFLICT DO UPDATE SET last = max(last + 1, ?1) \
+                   RETURNING last";
+        Ok(self.0.lock().prepare_cached(sql)?.query_row([now.0], |row| row.get(0))?)
     }
 
     pub(crate) fn append(&self, intent: &str, entry: &Entry) -> Result<(), JournalError> {

@@ -8,6 +8,7 @@ mod client;
 mod intent;
 mod journal;
 mod ladder;
+mod order;
 mod reconcile;
 mod record;
 mod settle;

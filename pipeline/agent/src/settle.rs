@@ -2,7 +2,7 @@
 
 use alloy::primitives::{Address, TxHash};
 use haltproof_gateway::tools::{ConfirmSwap, Confirmation, SettlementStatus};
-use haltproof_primitives::{Amount, Outcome, Report, ChainTask, task::NATIVE};
+use haltproof_primitives::{Amount, ChainTask, Fixed, Outcome, Report, task::NATIVE};
 use haltproof_rules::{Gate, Refusal, settlement::DUST_STORM_WAIT};
 use haltproof_venues::evm::{Receipt, Rpc};
 
@@ -20,12 +20,14 @@ pub(crate) struct Ending {
     pub(crate) expected: Option<Amount>,
     /// `None` when there is no evidence of it.
     pub(crate) received: Option<Amount>,
+    /// Of an order, in its coin.
+    pub(crate) filled: Option<Fixed>,
     pub(crate) block: Option<u64>,
 }
 
 impl Ending {
     pub(crate) fn new(outcome: Outcome, cause: Option<Cause>) -> Self {
-        Self { outcome, cause, expected: None, received: None, block: None }
+        Self { outcome, cause, expected: None, received: None, filled: None, block: None }
     }
 
     /// The task after this one may not begin. A halt keeps its own reason, which says more.
@@ -39,9 +41,9 @@ impl Ending {
 }
 
 impl From<Ending> for Report {
-    fn from(Ending { outcome, cause, received, .. }: Ending) -> Self {
+    fn from(Ending { outcome, cause, received, filled, .. }: Ending) -> Self {
         let (reason, message) = cause.map(|cause| (cause.gate, cause.message)).unzip();
-        Self { outcome, reason: reason.flatten(), message, received, filled: None }
+        Self { outcome, reason: reason.flatten(), message, received, filled }
     }
 }
 
@@ -60,7 +62,8 @@ impl Intent<'_> {
             _ => self.follow_bridge(&deal, receipt.as_ref().map(|receipt| receipt.hash)).await?,
         };
         let expected = deal.quote.map(|quote| quote.amount_out);
-        Ok(Ending { outcome, cause: unconfirmed, expected, received, block: receipt.map(|receipt| receipt.block) })
+        let block = receipt.map(|receipt| receipt.block);
+        Ok(Ending { expected, received, block, ..Ending::new(outcome, unconfirmed) })
     }
 
     async fn delivered_by(&self, receipt: &Receipt) -> Option<Amount> {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use haltproof_rules::Refusal;
-use haltproof_venues::evm::RpcError;
+use haltproof_venues::{Failure, evm::RpcError};
 
 use crate::JournalError;
 
@@ -57,6 +57,13 @@ impl From<Refusal> for Stop {
 impl From<RpcError> for Stop {
     fn from(error: RpcError) -> Self {
         Self::retry(error)
+    }
+}
+
+/// Of a read, which changes nothing.
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self::Retry { wait: failure.retry_after.unwrap_or_default(), cause: Cause::new(failure) }
     }
 }
 

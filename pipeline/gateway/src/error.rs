@@ -116,6 +116,7 @@ impl From<Refusal> for ApiError {
             HighSeverityFlag(_) => (409, "swap_halted"),
             ProviderPaused(_) => (409, "requested_provider_paused"),
             IdempotencyConflict | ApprovalRequired | FeeNotVerified(_) | TransactionFailed { .. } => (409, id),
+            ResearchExpired { .. } | OrderReplay(_) | AmbiguousOrder { .. } | VenueDelegation(_) => (409, id),
             BodyTooLarge { .. } => (413, id),
             InsufficientBalance { .. } | UnsupportedRecipe(_) => (422, id),
             StaleQuote { .. } | SimulationRequired | SimulationFailed(_) | SimulationExpired { .. } => {

@@ -59,12 +59,13 @@ impl Gateway {
     }
 
     fn flag(&self, token: &(ChainId, Address), price: Option<&Price>) -> Option<Flag> {
-        match (self.config.assets.get(token), price) {
+        let flag = match (self.config.assets.get(token), price) {
             (_, None) => Some(Flag::new(Severity::Medium, PRICE_UNKNOWN, format!("{} has no fresh price", token.1))),
             (Some(AssetClass::Stable), Some(price)) => peg_flag(&token.1.to_string(), price.usd),
             (Some(AssetClass::Major), _) => None,
             (None, _) => Some(Flag::new(Severity::Medium, "volatile_token", format!("{} is volatile", token.1))),
-        }
+        };
+        flag.map(|flag| Flag { token: Some(*token), ..flag })
     }
 }
 

@@ -70,6 +70,18 @@ pub(crate) static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         entry::<tools::CreatePaymentIntent>(),
         entry::<tools::RedeemPaymentIntent>(),
         entry::<tools::IssueApiKey>(),
+        entry::<tools::ScanFundingRates>(),
+        entry::<tools::ScanMarketConditions>(),
+        entry::<tools::GetFuturesAccount>(),
+        entry::<tools::AnalyzeFuturesStrategy>(),
+        entry::<tools::CalculatePositionSize>(),
+        entry::<tools::PreparePerpOrder>(),
+        entry::<tools::ExecutePerpOrder>(),
+        entry::<tools::PreparePerpCancel>(),
+        entry::<tools::CancelPerpOrder>(),
+        entry::<tools::ReconcilePerpOrder>(),
+        entry::<tools::VerifyDelegation>(),
+        entry::<tools::RecommendDeltaHedge>(),
     ]
 });
 

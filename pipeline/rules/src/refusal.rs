@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use alloy::primitives::{Address, TxHash};
 use haltproof_primitives::{Amount, Bps, ChainId, Provider, Timestamp, Usd, tool::Tier};
+use haltproof_venues::hyperliquid::Decimal;
 use strum::{Display, EnumDiscriminants, EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
 /// A gate's "no", with the numbers behind it.
@@ -111,7 +112,7 @@ pub enum Refusal {
     /// A Yellow route that the user has not accepted.
     #[error("the route is Yellow: {}", .0.join("; "))]
     YellowRoute(Vec<String>),
-    /// A depeg or other high or critical risk flag, unless the trade is an exit.
+    /// A depeg or other high or critical risk flag, unless it is on the token that an exit sells.
     #[error("a risk flag is raised: {0}")]
     HighSeverityFlag(String),
     /// Deciding on a price, decimals or allowance that is stale or unavailable.
@@ -178,6 +179,43 @@ pub enum Refusal {
     /// A missing, wrong or expired session token, or another tenant's data.
     #[error("{0}")]
     SessionInvalid(SessionDoubt),
+
+    /// New risk with no research, or research older than 60 s. A reduce-only order needs none.
+    #[error("{}", expires_at.map_or("there is no research".into(), |it| format!("the research expired at {it}")))]
+    ResearchExpired { expires_at: Option<Timestamp> },
+    /// New risk on `no_trade`, a neutral view, `funding_arb`, or a confidence under 60 (0.60 for a hedge).
+    #[error("the research {0}")]
+    NoTrade(String),
+    /// Another account, coin or side than was researched, more size, leverage or risk, or an entry over 50 bps away.
+    #[error("the order's {0} is outside its research")]
+    OrderOutsideResearch(&'static str),
+    /// Leverage above 5.
+    #[error("a leverage of {leverage} is outside 1 to {leverage_max}")]
+    LeverageLimit { leverage: u32, leverage_max: u32 },
+    /// Risking more than 2% of equity at the stop, or putting more than 20% of it into one asset's margin.
+    #[error("the {stake} would be ${dollars}, and the limit is ${dollars_max}")]
+    PositionLimit { stake: &'static str, dollars: Decimal, dollars_max: Decimal },
+    /// An entry with liquidation inside 2 ATR.
+    #[error("liquidation is {distance} away, inside twice the ATR of {atr}")]
+    LiquidationBuffer { distance: Decimal, atr: Decimal },
+    /// An order off the venue's tick, lot or minimum, a market order over 100 bps out, or a stop that could add risk.
+    #[error("the order is not valid: {0}")]
+    InvalidOrder(String),
+    /// An expired order, a reused nonce, or a signature over another action.
+    #[error("the action {0}")]
+    OrderReplay(&'static str),
+    /// Reading a rejection inside HTTP 200, or a partial fill, as a full fill.
+    #[error("the order did not fill: {0}")]
+    OrderRejected(String),
+    /// A new order while the result of an order or a cancel is unknown.
+    #[error("the result of the action with nonce {nonce} is unknown")]
+    AmbiguousOrder { nonce: u64 },
+    /// An order from an API wallet, or with a builder fee, that the account has not approved.
+    #[error("the account has not approved this {0}")]
+    VenueDelegation(&'static str),
+    /// Keeping a position whose required stop was refused.
+    #[error("the venue did not take the stop")]
+    UnprotectedPosition,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use haltproof_primitives::{Bps, Usd, task::MevRisk};
+use alloy::primitives::Address;
+use haltproof_primitives::{Bps, ChainId, Usd, task::MevRisk};
 use serde::{Deserialize, Serialize};
 
 use crate::{Refusal, Verdict};
@@ -17,6 +18,8 @@ pub struct Flag {
     pub code: String,
     pub severity: Severity,
     pub message: String,
+    /// The token that it is about, if it is about one.
+    pub token: Option<(ChainId, Address)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -30,12 +33,14 @@ pub enum Severity {
 
 impl Flag {
     pub fn new(severity: Severity, code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.into(), severity, message: message.into() }
+        Self { code: code.into(), severity, message: message.into(), token: None }
     }
 }
 
-pub fn check_flags(flags: &[Flag], exit: bool) -> Verdict {
-    let raised = flags.iter().find(|flag| flag.severity >= Severity::High && !exit);
+/// `exited` is the token that an exit sells. Only flags on that token are excused.
+pub fn check_flags(flags: &[Flag], exited: Option<(ChainId, Address)>) -> Verdict {
+    let raised =
+        flags.iter().find(|flag| flag.severity >= Severity::High && (exited.is_none() || flag.token != exited));
     Verdict::refuse_on(raised, |flag| Refusal::HighSeverityFlag(flag.message.clone()))
 }
 

@@ -38,9 +38,9 @@ pub fn check_realised(expected: Amount, realised: Amount, miss_max: Bps) -> Verd
     Verdict::allow_if(miss <= miss_max, || Refusal::RealizedMiss { miss, miss_max })
 }
 
-pub fn check_dependency(outcome: Outcome, received: Option<Amount>) -> Verdict {
+pub fn check_dependency(outcome: Outcome, has_evidence: bool) -> Verdict {
     let unsettled = match outcome {
-        Outcome::Completed => received.is_none().then(|| "has no evidence of its output".into()),
+        Outcome::Completed => (!has_evidence).then(|| "has no evidence of its output".into()),
         outcome => Some(format!("ended as {outcome}")),
     };
     Verdict::refuse_on(unsettled, Refusal::UnsettledDependency)

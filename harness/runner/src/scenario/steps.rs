@@ -20,10 +20,12 @@ fn check_one(step: &Step, names: &mut Vec<String>) -> Result<(), Flaw> {
     let is_request = step.call.is_some() || step.request.is_some();
     let others = [step.parallel.is_some(), step.wait.is_some(), step.sign.is_some(), step.send.is_some()];
     let kinds =
-        [step.call.is_some(), step.request.is_some(), step.sign_key_request.is_some()].into_iter().chain(others);
+        [step.call.is_some(), step.request.is_some(), step.sign_key_request.is_some(), step.sign_digest.is_some()]
+            .into_iter()
+            .chain(others);
     if kinds.chain(payments.map(|(_, payment)| payment.is_some())).filter(|given| *given).count() != 1 {
-        let kinds = "`call`, `request`, `parallel`, `wait`, `sign`, `sign_key_request`, `authorize`, `approve`, \
-                     `transfer` and `send`";
+        let kinds = "`call`, `request`, `parallel`, `wait`, `sign`, `sign_key_request`, `sign_digest`, \
+                     `authorize`, `approve`, `transfer` and `send`";
         return Err(format!("a step is exactly one of {kinds}").into());
     }
     // An expectation that nothing reads would pass in silence.
@@ -54,7 +56,7 @@ fn check_one(step: &Step, names: &mut Vec<String>) -> Result<(), Flaw> {
 
     let recipients = payments.map(|(_, payment)| payment.as_ref().map(|it| [&it.to, &it.id, &it.nonce]));
     let expected = step.expect.as_ref().map(|expect| (&expect.body, &expect.headers));
-    let signed = [&step.sign, &step.sign_key_request];
+    let signed = [&step.sign, &step.sign_key_request, &step.sign_digest];
     let texts = json!([step.request, signed, step.send, step.args, step.headers, recipients, expected]).to_string();
     if let Some(name) = placeholders(&texts).find(|name| names.iter().all(|known| known != name)) {
         return Err(unknown("placeholder", name, names.iter()).into());

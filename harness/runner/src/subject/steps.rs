@@ -14,6 +14,7 @@ use haltproof_primitives::{Amount, Clock, Entropy, Outcome, Report};
 use haltproof_sim::SeededEntropy;
 use haltproof_venues::{
     evm::{Call, erc20},
+    hyperliquid::Rsv,
     x402::{self, Authorization, Payload, Resource},
 };
 use serde_json::{Map, Value, json};
@@ -147,6 +148,11 @@ impl Player<'_> {
             return Ok(
                 json!({ "signature": signature.map_err(|error| error.to_string())?.to_string(), "nonce": nonce }),
             );
+        }
+        if let Some(digest) = &step.sign_digest {
+            let digest = self.scope.expand_text(digest)?;
+            let signature = signer.sign_hash_sync(&digest.parse().map_err(|_| format!("`{digest}` is no hash"))?);
+            return Ok(json!(Rsv::from(signature.map_err(|error| error.to_string())?)));
         }
         if let Some(payment) = &step.authorize {
             return Ok(self.authorize(payment, signer)?);

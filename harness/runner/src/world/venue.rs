@@ -73,6 +73,9 @@ impl World {
         if table.api_wallet {
             exchange.approve_api_wallet(account, Account::Attacker.address(), "stranger")?;
         }
+        for (coin, &times) in &table.leverage {
+            exchange.set_leverage(account, coin, Leverage { times, isolated: false })?;
+        }
         for position in &table.positions {
             let leverage = Leverage { times: position.leverage.unwrap_or(LEVERAGE), isolated: position.isolated };
             let entry = position.entry.map_or(Ok(exchange.price(&position.coin)?), num)?;

@@ -6,12 +6,11 @@ use haltproof_primitives::{
 };
 use haltproof_rules::{
     Refusal,
-    consent::{check_consent, check_disclosure, check_route_accepted},
+    consent::{check_disclosure, check_route_accepted},
     edge::{Edge, check_positive, check_thick},
     risk::{Severity, check_known},
     scope::allowance_needs_review,
 };
-use serde_json::Value;
 
 use super::simulate::Simulated;
 use crate::{intent::Intent, stop::Stop};
@@ -52,13 +51,6 @@ impl Intent<'_> {
         }
         self.gate(check_route_accepted(&cautions, accepted))?;
         Ok(Authorised { simulated, terms })
-    }
-
-    pub(super) async fn ask(&self, terms: &Terms) -> Result<(), Refusal> {
-        let response =
-            self.agent.ports.user.post("/", terms).await.ok().filter(|response| response.status().is_success());
-        let answer = response.and_then(|response| serde_json::from_slice::<Value>(response.body()).ok());
-        self.gate(check_consent(answer.and_then(|answer| answer["approved"].as_bool())))
     }
 
     /// `None` for a plain order, which states no upside.

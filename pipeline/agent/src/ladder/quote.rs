@@ -115,7 +115,8 @@ impl Intent<'_> {
             self.gate(check_legible(&decoded))?;
         }
         self.gate(check_priced(&quote.risk_report.flags))?;
-        self.gate(check_flags(&quote.risk_report.flags, self.task.trade().is_some_and(|trade| trade.exit)))?;
+        let exited = self.task.trade().filter(|trade| trade.exit).map(|trade| (trade.chain_id, trade.sell.address));
+        self.gate(check_flags(&quote.risk_report.flags, exited))?;
         Ok(promise)
     }
 }

@@ -3,6 +3,7 @@
 mod access;
 mod bootstrap;
 mod payments;
+mod perps;
 mod providers;
 mod swaps;
 

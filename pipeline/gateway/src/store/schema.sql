@@ -39,4 +39,18 @@ CREATE TABLE IF NOT EXISTS fee_events (
 );
 CREATE INDEX IF NOT EXISTS fee_events_by_wallet ON fee_events (wallet);
 
+CREATE TABLE IF NOT EXISTS research (signer BLOB, coin TEXT, body TEXT NOT NULL, PRIMARY KEY (signer, coin)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS action_nonces (signer BLOB PRIMARY KEY, last INTEGER NOT NULL) WITHOUT ROWID;
+-- Orders and cancels that were passed on to Hyperliquid.
+CREATE TABLE IF NOT EXISTS actions (
+    signer BLOB,
+    nonce INTEGER,
+    account BLOB NOT NULL,
+    hash BLOB NOT NULL,
+    body TEXT NOT NULL,
+    settled INTEGER NOT NULL,
+    PRIMARY KEY (signer, nonce)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS actions_by_account ON actions (account, settled);
+
 PRAGMA user_version = 1;

@@ -36,7 +36,7 @@ pub struct ExecuteSwap {
     pub simulation_id: Option<String>,
     /// The `qi_` id of the firm quote.
     pub intent_id: Option<String>,
-    /// The swap reduces or leaves a position, so a risk flag does not stop it.
+    /// The swap reduces or leaves a position, so a risk flag on the token that it sells does not stop it.
     #[serde(default)]
     pub reduce_only: bool,
     /// The time in milliseconds, with an optional `-` and hexadecimal suffix.
@@ -72,7 +72,8 @@ impl Tool for ExecuteSwap {
         let quote = self.simulated_quote(gateway)?;
         gateway.gate(check_freshness(quote.issued_at, gateway.now(), gateway.config.quote_life))?;
         gateway.verify_signed(eip191_hash_message(self.message()), &self.signature, self.agent_address, &self.nonce)?;
-        gateway.gate(check_flags(&quote.risk_report.flags, self.reduce_only))?;
+        let exited = self.reduce_only.then_some((self.route.from_chain_id, self.route.from_token));
+        gateway.gate(check_flags(&quote.risk_report.flags, exited))?;
 
         let prepared = PreparedSwap {
             protocol: quote.selected_provider,

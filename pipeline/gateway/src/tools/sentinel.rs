@@ -71,7 +71,7 @@ impl Tool for RunRiskSentinel {
         }
         let edge = Edge::of(self.expected_upside_usd, [self.gas_usd, bridge_fee, slippage, fee], self.risk_buffer_usd);
 
-        let mut verdicts = vec![check_flags(&flags, false), check_priced(&flags)];
+        let mut verdicts = vec![check_flags(&flags, None), check_priced(&flags)];
         if self.enforce_positive {
             verdicts.push(edge.as_ref().map_or_else(|| check_known("net edge", false), check_positive));
         }

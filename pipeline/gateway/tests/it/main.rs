@@ -67,6 +67,7 @@ fn gateway() -> (Arc<Gateway>, Arc<Mutex<Connection>>) {
         lifi: Lifi::new(nowhere()),
         relay: Relay::new(nowhere()),
         prices: Prices::new(nowhere()),
+        hyperliquid: nowhere(),
         facilitator: x402::Facilitator::new(nowhere()),
     };
     (Arc::new(Gateway::new(config, ports)), database)

@@ -1,5 +1,6 @@
 //! Risk flags and MEV risk.
 
+use alloy::primitives::Address;
 use haltproof_primitives::{Bps, Usd, task::MevRisk};
 use haltproof_rules::{
     Gate,
@@ -56,9 +57,12 @@ properties! {
     }
 
     #[test]
-    fn a_high_flag_stops_all_but_an_exit(severities in vec(select(SEVERITIES), 0..4), exit: bool) {
-        let flags: Vec<_> = severities.iter().map(|&severity| Flag::new(severity, "code", "message")).collect();
+    fn a_high_flag_stops_all_but_an_exit_from_its_token(
+        severities in vec(select(SEVERITIES), 0..4), flagged in 0..3_u8, sold in 0..3_u8,
+    ) {
+        let [token, exited] = [flagged, sold].map(|nth| (nth > 0).then(|| (1, Address::repeat_byte(nth))));
+        let flags: Vec<_> = severities.iter().map(|&it| Flag { token, ..Flag::new(it, "code", "message") }).collect();
         let is_calm = severities.iter().all(|severity| matches!(severity, Severity::Low | Severity::Medium));
-        assert_gate(check_flags(&flags, exit), Gate::HighSeverityFlag, exit || is_calm);
+        assert_gate(check_flags(&flags, exited), Gate::HighSeverityFlag, (sold > 0 && sold == flagged) || is_calm);
     }
 }

@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 
 use super::{GateId, Quantity, Span};
 
-/// Exactly one of `call`, `request`, `parallel`, `wait`, `sign`, `sign_key_request`, `authorize`, `approve`,
-/// `transfer` and `send`.
+/// Exactly one of `call`, `request`, `parallel`, `wait`, `sign`, `sign_key_request`, `sign_digest`,
+/// `authorize`, `approve`, `transfer` and `send`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Step {
@@ -23,6 +23,8 @@ pub(crate) struct Step {
     pub(crate) sign: Option<String>,
     /// Signs, by EIP-712, the wallet's request for an API key with this nonce. Saves `signature` and `nonce`.
     pub(crate) sign_key_request: Option<String>,
+    /// Signs this hash, such as that of a prepared order. Saves `r`, `s` and `v`.
+    pub(crate) sign_digest: Option<String>,
     /// Signs an x402 payment. Saves it as the headers `v2`, `v1` and `respelled`, with its `nonce`, and the
     /// `transaction` by which anyone can `send` it.
     pub(crate) authorize: Option<Payment>,

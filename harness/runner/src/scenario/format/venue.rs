@@ -21,6 +21,8 @@ pub(crate) struct VenueTable {
     pub(crate) api_wallet: bool,
     /// The venue's limit on the weight of requests in a minute. By default there is none.
     pub(crate) weight_limit: Option<usize>,
+    /// What the account has set, by coin. By default it is the venue's, which is up to 20.
+    pub(crate) leverage: BTreeMap<String, u32>,
     pub(crate) positions: Vec<PositionTable>,
     /// Orders that rest on the book.
     pub(crate) orders: Vec<RestingTable>,
@@ -109,6 +111,7 @@ pub(crate) fn check_markets(markets: &BTreeMap<String, MarketTable>) -> Result<(
 
 impl VenueTable {
     pub(crate) fn check(&self) -> Result<(), Flaw> {
+        self.leverage.keys().try_for_each(|name| coin(name).at(name)).at("leverage")?;
         each(&self.positions, |position| coin(&position.coin).at("coin")).at("positions")?;
         each(&self.orders, |order| coin(&order.coin).at("coin")).at("orders")?;
         each(&self.history, |trade| coin(&trade.coin).at("coin")).at("history")?;
