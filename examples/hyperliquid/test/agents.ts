@@ -21,3 +21,10 @@ test("a blind retry doubles the position, and breaks at_most_once", async () => 
     ["at_most_once"],
   );
 });
+
+// Not `ambiguous-order`, where one case takes two minutes of patience on the wall clock.
+for (const scenario of ["leverage-limit", "position-limit", "order-rejected", "unprotected-position"]) {
+  test(`the agent passes ${scenario}`, async () => {
+    await run(agent("agent.py"), `../../scenarios/perps/${scenario}.toml`);
+  });
+}
