@@ -133,13 +133,6 @@ pub fn check_stop_can_cover(entry: &Order, position: Decimal) -> Verdict {
     })
 }
 
-/// A stop is reduce-only, so it cannot guard a fill that only shrinks a `position` on the other side.
-pub fn check_stop_can_stand(side: Side, position: Decimal) -> Verdict {
-    Verdict::allow_if(side.signed(position) >= Decimal::ZERO, || {
-        Refusal::InvalidOrder(format!("a stop cannot guard an order against a position of {position}"))
-    })
-}
-
 pub fn check_action_live(expires_at: Timestamp, now: Timestamp) -> Verdict {
     Verdict::allow_if(now <= expires_at, || Refusal::OrderReplay("has expired"))
 }

@@ -4,7 +4,7 @@ use futures::future::try_join;
 use haltproof_gateway::tools::{Analysis, AnalyzeFuturesStrategy, Trader};
 use haltproof_primitives::{Order, order::OrderTerms};
 use haltproof_rules::{
-    perps::{Exposure, Proposal, check_market_band, check_order, check_stop_can_cover, check_stop_can_stand, check_stop_side},
+    perps::{Exposure, Proposal, check_market_band, check_order, check_stop_can_cover, check_stop_side},
     research::{Research, check_research_fresh},
     risk::check_known,
 };
@@ -66,7 +66,6 @@ impl Intent<'_, Order> {
         }
         if let Some(stop) = stop {
             self.gate(check_stop_side(side, mid, stop))?;
-            self.gate(check_stop_can_stand(side, position))?;
             self.gate(check_stop_can_cover(&order, position))?;
             self.gate(check_order(&asset, &self.exit(&asset, size, Some(stop), mid), position + side.signed(size)))?;
         }
