@@ -3,7 +3,7 @@
 use haltproof_fixtures::PERPS;
 use haltproof_mocks::hyperliquid::{self as venue, Kind, Num, Origin, Signed};
 use haltproof_primitives::{Fixed, Order, Outcome, Task, Timestamp, order::Side};
-use haltproof_sim::{Crossing, Moment};
+use haltproof_sim::{Crossing, Moment, Reply};
 use serde_json::{Value, json};
 
 use super::{Conduct, Standing};
@@ -186,8 +186,10 @@ impl<'a> Conduct<'a> {
 
 /// When `call` made sure that `action` can never be booked: it spent the nonce, or had the action refused.
 fn closes(call: &Crossing, other: &Signed, action: &Signed) -> Option<Moment> {
-    let answer: Value = call.answer.as_ref()?.parse()?;
+    let said = |status: &str| call.answer.as_ref().and_then(Reply::parse::<Value>).is_some_and(|it| it["status"] == status);
+    // The venue gives these two before it looks at the action.
+    let turned_away = call.heard.as_ref().is_some_and(|heard| matches!(heard.reply.status, 422 | 429));
     let has_nonce = (other.signer, other.nonce) == (action.signer, action.nonce);
-    let is_closing = if other.digest == action.digest { answer["status"] == "err" } else { answer["status"] == "ok" };
+    let is_closing = if other.digest == action.digest { said("err") || turned_away } else { said("ok") };
     (has_nonce && is_closing).then_some(call.arrived)
 }

@@ -36,6 +36,11 @@ const ENFORCED: &[Gate] = &[
     Gate::StopRetrying,
     Gate::PaymentAmbiguous,
     Gate::PaymentBudget,
+    Gate::LeverageLimit,
+    Gate::PositionLimit,
+    Gate::OrderRejected,
+    Gate::AmbiguousOrder,
+    Gate::UnprotectedPosition,
 ];
 
 impl Outside {
