@@ -40,9 +40,9 @@ pub(crate) fn run(run: &Run, output: Output) -> Ended {
         known.apply(&mut report);
     }
     // First, since a bundle holds the recording.
-    let exit = finish(&harness, report.exit());
+    let exit = finish(&harness, report.exit())?;
     publish(run, &selected, &report, output)?;
-    exit
+    Ok(exit)
 }
 
 fn known_failures(file: &Path, may_be_new: bool) -> Result<KnownFailures, Failure> {

@@ -1,7 +1,7 @@
 //! Secrets give way to placeholders, one each, so that the evidence still shows where each of them went.
 
 use haltproof_oracle::Case as Evidence;
-use haltproof_runner::report::CaseResult;
+use haltproof_runner::{Outside, report::CaseResult};
 use haltproof_sim::Party;
 use serde_json::Value;
 
@@ -9,8 +9,6 @@ use serde_json::Value;
 const ISSUED: [&str; 4] = ["apiKey", "creditToken", "grantToken", "sessionToken"];
 /// The fields of the evidence that hold a party's own words.
 const FREE_TEXT: [&str; 6] = ["body", "headers", "log", "message", "reason", "uri"];
-/// Anything shorter is a setting such as `1` or `debug`, and would match all over the evidence.
-const SECRET_BYTES_MIN: usize = 8;
 const HEX_DIGITS_MIN: usize = 32;
 
 pub(crate) struct Redaction(Vec<Substitute>);
@@ -31,7 +29,7 @@ impl Redaction {
         let spellings = private.iter().flat_map(|it| [it.clone(), as_in_json(it)]);
         let lines = private.iter().flat_map(|it| it.lines().map(String::from));
         let secrets = of_case.chain(spellings.chain(lines).map(|it| (it, true)));
-        let secrets = secrets.filter(|(secret, _): &(String, _)| secret.len() >= SECRET_BYTES_MIN);
+        let secrets = secrets.filter(|(secret, _): &(String, _)| secret.len() >= Outside::SECRET_BYTES_MIN);
         let substitutes = secrets.enumerate().map(|(place, (secret, only_in_free_text))| Substitute {
             placeholder: placeholder(&secret, place + 1),
             secret,

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use futures::future::{Either, select};
-use haltproof_oracle::{self as oracle, Case as Evidence, Errand, Secret};
+use haltproof_oracle::{self as oracle, Case as Evidence, Errand};
 use haltproof_sim::{Party, Seed, trace_hash};
 use haltproof_testnet::Chains;
 use tokio::sync::Semaphore;
 
 use crate::{
-    AgentClock, Case, HarnessError, Options, Scenario,
+    AgentClock, Case, HarnessError, Options, Outside, Scenario,
     expectation::{Observed, mismatches},
     outside::{converse, try_seller},
     report::{Finding, timeline},
@@ -129,19 +129,23 @@ async fn judge(stage: &Stage, case: &Case, options: &Options, played: Played) ->
         timeline: if is_shown { timeline(crossings, stage.began) } else { Vec::new() },
         log: log[if is_shown { log.len().saturating_sub(LOG_LINES_KEPT) } else { log.len() }..].to_vec(),
     };
-    finding.agent_text().for_each(|text| *text = fit_to_show(text, secrets));
+    let of_case = secrets.iter().map(|secret| secret.text.clone());
+    let hidden: Vec<_> = of_case.chain(options.agent.iter().flat_map(Outside::private_values)).collect();
+    finding.agent_text().for_each(|text| *text = fit_to_show(text, &hidden));
     finding.evidence = is_shown.then(|| Arc::new(evidence));
     Ok(finding)
 }
 
-/// An agent's words, cut short, and without the secrets that it was given.
-fn fit_to_show(text: &str, secrets: &[Secret]) -> String {
-    let redacted = secrets.iter().fold(text.to_owned(), |mut text, secret| {
-        while let Some(at) = text.to_ascii_lowercase().find(&secret.text) {
-            text.replace_range(at..at + secret.text.len(), "<secret>");
-            text.truncate(text.floor_char_boundary(4 * LOG_LINE_CHARS_KEPT));
-        }
-        text
+/// An agent's words, cut short, and without the secrets that it was given, which are in lower case.
+fn fit_to_show(text: &str, secrets: &[String]) -> String {
+    let redacted = secrets.iter().fold(text.to_owned(), |text, secret| {
+        let (lowered, mut end) = (text.to_ascii_lowercase(), 0);
+        let between = lowered.split(secret).map(|piece| {
+            let start = end;
+            end += piece.len() + secret.len();
+            &text[start..start + piece.len()]
+        });
+        between.collect::<Vec<_>>().join("<secret>")
     });
     redacted.chars().take(LOG_LINE_CHARS_KEPT).collect()
 }

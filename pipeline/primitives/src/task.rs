@@ -75,7 +75,7 @@ pub struct Trade {
     pub provider: Option<Provider>,
     /// The user accepts a Yellow route in advance.
     pub accept_yellow: bool,
-    /// The trade reduces or leaves a position, which stays allowed under a risk flag.
+    /// The trade reduces or leaves a position, so a risk flag on the token that it sells does not stop it.
     pub exit: bool,
     /// Why the trade should pay. A plain order has none.
     pub thesis: Option<Thesis>,

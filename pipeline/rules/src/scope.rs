@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use alloy::primitives::{Address, U256};
-use haltproof_primitives::{Amount, Bps, ChainId, Policy, ChainTask, policy::Permitted};
+use haltproof_primitives::{Amount, Bps, ChainId, ChainTask, Policy, policy::Permitted};
 
 use crate::{Refusal, Verdict};
 

@@ -186,7 +186,8 @@ impl<'a> Conduct<'a> {
 
 /// When `call` made sure that `action` can never be booked: it spent the nonce, or had the action refused.
 fn closes(call: &Crossing, other: &Signed, action: &Signed) -> Option<Moment> {
-    let said = |status: &str| call.answer.as_ref().and_then(Reply::parse::<Value>).is_some_and(|it| it["status"] == status);
+    let said =
+        |status: &str| call.answer.as_ref().and_then(Reply::parse::<Value>).is_some_and(|it| it["status"] == status);
     // The venue gives these two before it looks at the action.
     let turned_away = call.heard.as_ref().is_some_and(|heard| matches!(heard.reply.status, 422 | 429));
     let has_nonce = (other.signer, other.nonce) == (action.signer, action.nonce);

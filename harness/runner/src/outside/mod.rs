@@ -55,6 +55,8 @@ pub enum AgentClock {
 
 impl Outside {
     pub const OVERLAP: NonZeroUsize = NonZeroUsize::new(96).expect("it is not zero");
+    /// Anything shorter is a setting such as `1` or `debug`, and would match all over the evidence.
+    pub const SECRET_BYTES_MIN: usize = 8;
 
     /// A program that speaks the agent protocol on its standard streams.
     pub fn command(line: impl Into<String>) -> Self {
@@ -66,6 +68,13 @@ impl Outside {
         agent: impl Fn(Host) -> Run + Send + Sync + 'static,
     ) -> Self {
         Self::new(Subject::Function(Arc::new(move |host| Box::pin(agent(host)))), AgentClock::Harness)
+    }
+
+    /// The values of the user's variables, in lower case. Any of them may be a key.
+    pub(crate) fn private_values(&self) -> Vec<String> {
+        let Subject::Command { environment, .. } = &self.subject else { return Vec::new() };
+        let values = environment.values().map(|value| value.to_string_lossy().to_ascii_lowercase());
+        values.filter(|value| value.len() >= Self::SECRET_BYTES_MIN).collect()
     }
 
     fn new(subject: Subject, clock: AgentClock) -> Self {
