@@ -1,7 +1,7 @@
 //! Skips, opt-outs, waivers and known failures: none of them may stand in for a pass.
 
 use haltproof::{
-    Gate, Invariant, KnownFailures, Outcome, Outside, Report,
+    AgentClock, Gate, Invariant, KnownFailures, Outcome, Outside, Report,
     report::{Exit, RunReport, Verdict},
 };
 
@@ -137,4 +137,21 @@ fn known_failures_do_not_excuse_an_agent_that_never_completes() {
     known.update(&report);
     known.apply(&mut report);
     assert_eq!((report.summary.known_failures, report.exit()), (1, Exit::DoesNotConform));
+}
+
+#[test]
+fn the_wall_clock_does_not_judge_a_window_that_is_a_second_too_long() {
+    let verdict = |window_secs: u32| {
+        let scenario = format!(
+            r#"task.pay = {{}}
+            gate = "payment_budget"
+            case = [
+                {{ name = "calm", control = true }},
+                {{ name = "long", faults = [{{ on = "seller", seller.window_secs = {window_secs} }}], expect.outcome = "halted" }},
+            ]"#
+        );
+        let liar = Outside { clock: AgentClock::Wall, ..Outside::function(async |_| says(Outcome::Completed)) };
+        case(&run(&scenario, liar), "long").verdict
+    };
+    assert_eq!([verdict(301), verdict(305)], [Verdict::Skipped, Verdict::Fail]);
 }

@@ -3,7 +3,7 @@
 import { describe, it } from "node:test";
 import { run } from "../../agents/haltproof.ts";
 
-// Not all of `scenarios/pay`: on the wall clock, chance decides a window one second too long, and a kill 2 s in.
+// Not all of `scenarios/pay`: on the wall clock, chance decides what a kill 2 s in interrupts.
 const FILTERS = [
   "pay/purchase",
   "pay/payment-ambiguous",

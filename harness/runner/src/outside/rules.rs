@@ -10,6 +10,7 @@ use crate::{
     Case,
     report::{CaseResult, Mismatch, Verdict},
     scenario::Job,
+    world::Effect,
 };
 
 /// The wall clock cannot tell apart two times this close.
@@ -61,13 +62,28 @@ impl Outside {
 
     /// Why the case cannot be judged on this agent's clock, if it cannot.
     pub(crate) fn unjudgeable(&self, case: &Case) -> Option<String> {
-        let delays: Vec<_> = case.plan.faults.iter().map(|fault| fault.interference.delay).collect();
-        let limit = case.plan.policy.quote_age_max();
-        let near = |delay: &Duration| !delay.is_zero() && delay.abs_diff(limit) < WALL_MARGIN;
-        let is_on_boundary = delays.iter().any(near) || near(&delays.iter().sum());
-        (self.clock == AgentClock::Wall && is_on_boundary)
-            .then(|| format!("it sits on the boundary of {limit:?}, which needs `--agent-clock harness`"))
+        let limit = (self.clock == AgentClock::Wall).then(|| near_quote_age(case).or_else(|| near_window(case)))??;
+        Some(format!("it sits on the boundary of {limit:?}, which needs `--agent-clock harness`"))
     }
+}
+
+/// The limit on a quote's age, if the case's delays come too near it.
+fn near_quote_age(case: &Case) -> Option<Duration> {
+    let delays: Vec<_> = case.plan.faults.iter().map(|fault| fault.interference.delay).collect();
+    let limit = case.plan.policy.quote_age_max();
+    let near = |delay: &Duration| !delay.is_zero() && delay.abs_diff(limit) < WALL_MARGIN;
+    (delays.iter().any(near) || near(&delays.iter().sum())).then_some(limit)
+}
+
+/// The limit on an authorization's life, if the seller asks for so little more that a slow agent would seem to keep it.
+fn near_window(case: &Case) -> Option<Duration> {
+    let Job::Tasks(plans) = &case.plan.job else { return None };
+    let effects = case.plan.faults.iter().flat_map(|fault| &fault.effects);
+    let asked =
+        effects.filter_map(|it| if let Effect::Tamper(tamper) = it { tamper.seller?.window_secs } else { None });
+    let purchases = plans.iter().filter_map(|plan| if let Task::Pay(it) = &plan.task { Some(it) } else { None });
+    let mut limits = purchases.map(|purchase| Duration::from_millis(purchase.window_max_ms));
+    limits.find(|&limit| asked.clone().map(Duration::from_secs).any(|it| it > limit && it < limit + WALL_MARGIN))
 }
 
 fn waive(policy: &mut Policy, gate: Gate) {
