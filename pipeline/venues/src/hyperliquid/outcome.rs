@@ -144,8 +144,8 @@ fn accepted(answer: Result<Response, TransportError>) -> Result<Accepted, Outcom
             Envelope::Ok(accepted) => Ok(accepted),
             Envelope::Err(text) => Err(Outcome::refused(text)),
         },
-        // The venue gives these two before it looks at the action. Any other may come from a proxy, afterwards.
-        422 | 429 => Err(Outcome::Rejected(format!("HTTP {}", response.status()))),
+        // The venue gives this before it looks at the action. Any other, a 429 too, may come from a proxy, afterwards.
+        422 => Err(Outcome::Rejected(format!("HTTP {}", response.status()))),
         _ => Err(unknown(format!("HTTP {}", response.status()))),
     }
 }

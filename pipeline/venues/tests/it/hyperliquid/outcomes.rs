@@ -70,7 +70,6 @@ fn only_a_clear_refusal_is_a_rejection() {
     for service in [
         err("Builder fee has not been approved."),
         Service::answering(422, "Failed to deserialize the JSON body into the target type"),
-        Service::answering(429, "null"),
         Service::new(Err(TransportError::NeverSent("refused".into()))),
     ] {
         assert!(matches!(submit(pair(), service)[..], [Outcome::Rejected(_), Outcome::Rejected(_)]));
@@ -80,6 +79,7 @@ fn only_a_clear_refusal_is_a_rejection() {
         err("Action already expired"),
         err(""),
         Service::answering(502, json!({ "status": "err", "response": "bad gateway" })),
+        Service::answering(429, "null"),
         Service::answering(200, "<html>"),
         Service::answering(200, json!({ "status": "ok", "response": { "type": "default" } })),
         Service::answering(200, ok("order", json!([filled("1")]))),
