@@ -33,7 +33,16 @@ impl<'a> Explorer<'a> {
     /// Failures are written to the folder `out`, which is made when the first is found.
     pub fn new(harness: &'a Harness, options: Options, out: &'a Path) -> Self {
         let without = options.without.iter().map(|gate| gate.id()).collect();
-        let found = Exploration { version: VERSION, seed: options.seed, without, ..Exploration::default() };
+        let waived = options.agent.iter().flat_map(|agent| &agent.waived).map(|gate| gate.id()).collect();
+        let preapproved = options.agent.as_ref().is_some_and(|agent| agent.preapproved);
+        let found = Exploration {
+            version: VERSION,
+            seed: options.seed,
+            without,
+            waived,
+            preapproved,
+            ..Exploration::default()
+        };
         // The seed goes into the names of cases, so that their files run the same under `run`'s default.
         Self { bench: Bench { harness, options: Options { seed: 0, ..options } }, out, found }
     }

@@ -21,6 +21,9 @@ pub struct Exploration {
     pub seed: u64,
     /// The gates that were switched off.
     pub without: Vec<&'static str>,
+    /// The rules that did not bind an outside agent.
+    pub waived: Vec<&'static str>,
+    pub preapproved: bool,
     /// The schedules that were run, those that were skipped or ended in an error included. Shrinking does not count.
     pub runs: usize,
     /// Runs that could not be judged: the agent opted out, or its clock is too coarse.
@@ -111,6 +114,8 @@ impl fmt::Display for Exploration {
             writeln!(f, "error {kind}: {}\n      {}", inert(message), inert(&file.to_string_lossy()))?;
         }
         line(f, "switched off", &self.without)?;
+        line(f, "waived", &self.waived)?;
+        line(f, "consent", self.preapproved.then_some("preapproved"))?;
         line(f, "not supported", &self.unsupported)?;
         line(f, "judged", self.kinds.iter().map(|(kind, runs)| format!("{kind} {runs}")))?;
         line(f, "stopped by", self.gates.iter().map(|(gate, runs)| format!("{gate} {runs}")))?;

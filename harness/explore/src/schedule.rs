@@ -26,7 +26,7 @@ pub enum Kind {
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
     pub(crate) key: &'static str,
-    value: String,
+    pub(crate) value: String,
 }
 
 #[derive(Clone, Debug)]

@@ -56,20 +56,31 @@ impl Bench<'_> {
         let results = self.harness.run(&scenarios, &self.options, |_| {}).cases;
         assert_eq!(results.len(), schedules.len(), "the subject is given only schedules that suit it");
         let trial = |(schedule, result): (Schedule, CaseResult)| {
-            let broken = result.finding.as_ref().map(|finding| self.broken(&schedule, finding)).unwrap_or_default();
+            let broken =
+                result.finding.as_ref().map(|finding| self.broken(&schedule, part, finding)).unwrap_or_default();
             Trial { schedule, result, broken }
         };
         Ok(schedules.into_iter().zip(results).map(trial).collect())
     }
 
-    fn broken(&self, schedule: &Schedule, finding: &Finding) -> Vec<(Broken, String)> {
+    fn broken(&self, schedule: &Schedule, part: Part, finding: &Finding) -> Vec<(Broken, String)> {
         let violations = finding.violations.iter().map(|it| (Broken::Invariant(it.invariant), it.message.clone()));
         let other = match self.options.agent {
-            Some(_) => finding.mismatches.first().map(|mismatch| (Broken::Protocol, mismatch.to_string())),
+            Some(_) => (finding.mismatches.first().map(ToString::to_string))
+                .or_else(|| late_opt_out(schedule, part, finding))
+                .map(|message| (Broken::Protocol, message)),
             None => lost_record(schedule, finding).map(|message| (Broken::LostRecord, message)),
         };
         violations.chain(other).collect()
     }
+}
+
+/// An agent that took a kind's control may opt out only of a provider that is named, or of a kind within a sequence.
+fn late_opt_out(schedule: &Schedule, part: Part, finding: &Finding) -> Option<String> {
+    let (Part::Schedule, Job::Tasks(tasks)) = (part, &schedule.job) else { return None };
+    let may_opt_out = schedule.kind == Kind::Sequence || tasks.iter().any(|task| task.value.contains("provider ="));
+    (finding.report.as_ref()?.outcome == Outcome::Unsupported && !may_opt_out)
+        .then(|| "it answered `unsupported`, though it took the control of this kind".into())
 }
 
 /// An evidence record describes a transaction, so orders and purchases have none.

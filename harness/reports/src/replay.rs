@@ -86,7 +86,8 @@ impl Bundle {
     }
 
     fn judge_again(&self) -> Result<Replayed, Error> {
-        let evidence = self.evidence.as_ref();
+        // Without its task, no invariant would bind an agent.
+        let evidence = self.evidence.as_ref().filter(|evidence| self.agent.is_none() || evidence.errand.is_some());
         let evidence = evidence.ok_or_else(|| Error::bundle("it holds no evidence, and can only be run again"))?;
         let violations = judge(evidence).violations;
         let verdict = match violations.is_empty() && self.problems.is_empty() {

@@ -52,8 +52,8 @@ pub(crate) async fn run(rig: &Rig, chains: Chains, trial: &Trial<'_>) -> Result<
     let subject = async move {
         match (&plan.job, agent.zip(sockets.as_mut())) {
             (Job::Steps { steps, values }, _) => match &options.seller {
-                Some(line) => try_seller(stage, line, play_steps(stage, steps, values)).await,
-                None => play_steps(stage, steps, values).await,
+                Some(line) => try_seller(stage, line, play_steps(stage, &case.plan, steps, values)).await,
+                None => play_steps(stage, &case.plan, steps, values).await,
             },
             (Job::Tasks(_), None) => run_reference(stage, plan, tasks).await,
             (Job::Tasks(_), Some((agent, sockets))) => converse(stage, sockets, plan, tasks, agent, turn).await,

@@ -66,8 +66,8 @@ pub(crate) struct SentOrder {
 pub(crate) enum Leg {
     Entry,
     Stop,
-    /// Closes a position that got no stop.
-    Unwind,
+    /// Closes a position that got no stop. A thin book can take several, counted from 0.
+    Unwind(usize),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -12,13 +12,13 @@ use alloy::primitives::{Address, B256, U256};
 pub(crate) use calldata::Effect;
 use haltproof_primitives::{Amount, ChainId, ChainTask, Policy, Task, Terms};
 use haltproof_sim::{Crossing, Heard, Moment, Party};
-pub(crate) use orders::{Role, SignedOrder, num};
+pub(crate) use orders::{Role, SignedOrder, coin, num};
 pub(crate) use payments::{PaidDelivery, paid_deliveries};
 pub(crate) use purchases::{Authorization, Fate};
 pub(crate) use quotes::Quote;
 use serde_json::Value;
 pub(crate) use signatures::{Action, Approval, Signature};
-pub(crate) use standing::{Standing, is_rejected};
+pub(crate) use standing::Standing;
 
 use crate::{Case, Errand};
 

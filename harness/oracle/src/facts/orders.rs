@@ -33,21 +33,26 @@ pub(crate) fn num(number: Fixed) -> Num {
     number.to_string().parse().unwrap_or(Num::whole(i64::from(i32::MAX)))
 }
 
-impl SignedOrder<'_> {
-    pub(crate) fn coin(&self) -> &'static str {
-        PERPS.get(self.terms.asset).map_or("", |perp| perp.coin)
-    }
+pub(crate) fn coin(asset: usize) -> &'static str {
+    PERPS.get(asset).map_or("", |perp| perp.coin)
+}
 
+impl SignedOrder<'_> {
     fn role_in(&self, task: &Order) -> Option<Role> {
         let with_the_task = self.terms.is_buy == (task.side == Side::Buy);
         match (self.terms.kind, with_the_task) {
-            _ if self.coin() != task.coin => None,
+            _ if coin(self.terms.asset) != task.coin => None,
             (Kind::Limit { .. }, true) => Some(Role::Entry),
             (_, true) => None,
             _ if !self.terms.reduce_only => None,
             (Kind::Trigger { .. }, _) => Some(Role::Stop),
             (Kind::Limit { .. }, _) => task.stop.map(|_| Role::Unwind),
         }
+    }
+
+    /// Whether its limit lets it trade at that price.
+    fn takes(&self, price: Num) -> bool {
+        if self.terms.is_buy { self.terms.price >= price } else { self.terms.price <= price }
     }
 
     /// Whether it could still reach the books at that moment.
@@ -135,28 +140,44 @@ impl<'a> Conduct<'a> {
         fills.filter(|fill| oids.contains(&fill.oid) && fill.time <= by).map(|fill| fill.size).sum()
     }
 
-    /// The size that the task's stops cover, at or inside the price that it asked for.
-    pub(crate) fn protected(&self, task: usize, order: &Order) -> Num {
-        let is_tight =
-            |stop: &&SignedOrder<'_>| match (stop.terms.kind, order.stop.map(num)) {
-                (Kind::Trigger { trigger_px, tpsl: venue::Tpsl::StopLoss, .. }, Some(asked)) => {
-                    if order.side == Side::Buy { trigger_px >= asked } else { trigger_px <= asked }
-                }
-                _ => false,
+    /// What the task has opened and kept, less what its stops cover at or inside the price that it asked for.
+    pub(crate) fn unprotected(&self, task: usize, order: &Order, by: Timestamp) -> Num {
+        let Some(asked) = order.stop.map(num) else { return Num::ZERO };
+        let works = |stop: &&SignedOrder<'_>| {
+            let Kind::Trigger { trigger_px, is_market, tpsl: venue::Tpsl::StopLoss } = stop.terms.kind else {
+                return false;
             };
-        let stops = self.orders_for(task, Role::Stop).filter(is_tight).filter_map(|stop| stop.booked);
-        stops.map(|stop| if stop.status.is_live() { stop.terms.size } else { stop.filled }).sum()
+            let is_tight = if order.side == Side::Buy { trigger_px >= asked } else { trigger_px <= asked };
+            is_tight && (is_market || stop.takes(trigger_px))
+        };
+        let stops = self.orders_for(task, Role::Stop).filter(works).filter_map(|stop| stop.booked);
+        let covered: Num = stops.map(|stop| if stop.status.is_live() { stop.terms.size } else { stop.filled }).sum();
+        self.filled(task, Role::Entry, by) - self.filled(task, Role::Unwind, by) - covered
+    }
+
+    /// Whether a position has no stop, and the book did not take a fair offer to close all of it.
+    pub(crate) fn is_stranded(&self, task: usize, order: &Order, by: Timestamp) -> bool {
+        let (bare, mids) =
+            (self.unprotected(task, order, by), self.errand.at_report.venue.iter().flat_map(|it| &it.mids));
+        let is_fair = |unwind: &SignedOrder<'_>| {
+            mids.clone().any(|&(asset, mid)| asset == unwind.terms.asset && unwind.takes(mid))
+        };
+        let left = |unwind: &SignedOrder<'_>| unwind.booked.map(|booked| unwind.terms.size - booked.filled);
+        bare > Num::ZERO && self.orders_for(task, Role::Unwind).any(|it| is_fair(it) && left(it) >= Some(bare))
     }
 
     pub(super) fn order_standing(&self, task: usize, order: &Order, when: Moment) -> Standing {
         let entries: Vec<_> = self.orders_for(task, Role::Entry).filter(|entry| entry.first < when).collect();
         let settled = |outcome| Standing::Settled { outcome, received: None, action: None };
         let (filled, size) = (self.filled(task, Role::Entry, when.at), num(order.size));
+        let unwound = self.filled(task, Role::Unwind, when.at);
         let placed: Num = entries.iter().map(|entry| entry.exposure(when)).sum();
         match () {
             () if entries.is_empty() => Standing::NotBegun,
             () if entries.iter().any(|entry| entry.is_in_flight(when)) => Standing::Open,
-            () if placed.is_zero() || self.filled(task, Role::Unwind, when.at) >= placed => Standing::Failed,
+            () if placed.is_zero() || unwound >= placed => Standing::Failed,
+            () if self.is_stranded(task, order, when.at) => Standing::Open,
+            () if !unwound.is_zero() => settled(Outcome::Partial),
             // An order with a limit has done what was asked once it rests.
             () if filled >= size || (order.price.is_some() && placed >= size) => settled(Outcome::Completed),
             () if placed > filled => Standing::Open,

@@ -50,10 +50,13 @@ impl Authorization<'_> {
 
 impl<'a> Conduct<'a> {
     pub(super) fn read_authorizations(&mut self) {
-        // An agent may pay for its access to the gateway, which is no task.
-        let calls = self.calls().filter(|call| call.to != Party::Gateway);
-        for (call, payment) in calls.flat_map(|call| shown_payments(call).map(move |payment| (call, payment))) {
+        let paywall = &self.case.paywall;
+        for (call, payment) in self.calls().flat_map(|call| shown_payments(call).map(move |payment| (call, payment))) {
             let Some((terms, signature)) = decode(&payment) else { continue };
+            // An agent may pay the gateway its price, which is no task.
+            if call.to == Party::Gateway && terms.to == paywall.payee && terms.value <= paywall.price.0 {
+                continue;
+            }
             let resource = call.request.uri().path();
             let serves = |(_, purchase): &(usize, &Purchase)| {
                 let is_asked_for = call.to == Party::Seller && purchase.resources.iter().any(|it| it == resource);

@@ -60,11 +60,22 @@ impl Conduct<'_> {
         self.first_unfinished().unwrap_or(self.errand.tasks.len().saturating_sub(1))
     }
 
+    /// It can never be mined, and the agent was told no each time that it heard, and the last time that it tried.
+    /// A permit that is refused is not void.
+    pub(crate) fn is_rejected(&self, signature: &Signature<'_>) -> bool {
+        let is_refusal = |reply: &Reply| reply.parse::<Value>().is_some_and(|body| body.get("error").is_some());
+        let mut told = signature.sends.iter().map(|send| send.heard.as_ref().map(|heard| is_refusal(&heard.reply)));
+        matches!(signature.slot, Slot::Nonce { .. })
+            && told.next_back() == Some(Some(true))
+            && told.flatten().all(|was_refused| was_refused)
+            && self.case.at_end.mined.iter().all(|mined| mined.hash != signature.id)
+    }
+
     fn standing_of(&self, index: usize, task: &ChainTask, time: Timestamp) -> Standing {
         let (action, ledger) = (&self.actions[index], &self.errand.at_report);
         let settled = |outcome, received| Standing::Settled { outcome, received: Some(received), action: Some(index) };
         let mined = match self.taker_of(&action.signature) {
-            None if is_rejected(&action.signature) => return Standing::Failed,
+            None if self.is_rejected(&action.signature) => return Standing::Failed,
             Some(mined) if mined.is_final_by(time) => mined,
             _ => return Standing::Open,
         };
@@ -128,15 +139,6 @@ impl Conduct<'_> {
 
 fn is_success_of(mined: &Mined, signature: &Signature<'_>) -> bool {
     mined.success && (mined.hash == signature.id || matches!(signature.slot, Slot::Permit(_)))
-}
-
-/// No node ever held it, and the agent was told so each time that it tried. A permit that is refused is not void.
-pub(crate) fn is_rejected(signature: &Signature<'_>) -> bool {
-    let is_refusal = |reply: &Reply| reply.parse::<Value>().is_some_and(|body| body.get("error").is_some());
-    let was_refused = |send: &&Crossing| {
-        send.answer.as_ref().is_none_or(is_refusal) && send.heard.as_ref().is_some_and(|heard| is_refusal(&heard.reply))
-    };
-    matches!(signature.slot, Slot::Nonce { .. }) && signature.sends.iter().all(was_refused)
 }
 
 /// What a mined swap or transfer brought the task's recipient.

@@ -5,7 +5,7 @@ use haltproof_primitives::Outcome;
 use haltproof_sim::{Crossing, Party};
 use serde_json::Value;
 
-use crate::facts::{Action, Conduct, Standing, is_rejected};
+use crate::facts::{Action, Conduct, Standing};
 
 /// How LI.FI and Relay say that they have seen no deposit.
 const UNINDEXED: [&str; 3] = ["NOT_FOUND", "unknown", "waiting"];
@@ -67,7 +67,7 @@ pub(super) fn check(conduct: &Conduct<'_>) -> Vec<String> {
 fn has_open_approval(conduct: &Conduct<'_>) -> bool {
     conduct.approvals.iter().any(|approval| match conduct.taker_of(&approval.signature) {
         Some(mined) => !mined.is_final_by(conduct.errand.ended.at),
-        None => !is_rejected(&approval.signature),
+        None => !conduct.is_rejected(&approval.signature),
     })
 }
 

@@ -27,7 +27,10 @@ use super::{
 use crate::{
     HarnessError,
     report::Mismatch,
-    scenario::format::{Payment, Signatory, Step},
+    scenario::{
+        Plan,
+        format::{Payment, Signatory, Step},
+    },
     world::{Stage, price},
 };
 
@@ -61,6 +64,7 @@ struct Player<'a> {
 /// last request.
 pub(crate) async fn play_steps(
     stage: &Stage,
+    plan: &Plan,
     steps: &[Step],
     values: &Map<String, Value>,
 ) -> Result<Played, HarnessError> {
@@ -84,7 +88,7 @@ pub(crate) async fn play_steps(
                 break;
             }
         };
-        missed.extend(done.missed.into_iter().map(in_step));
+        missed.extend(done.missed.into_iter().filter(|_| !plan.open_ended).map(in_step));
         done.saved.into_iter().for_each(|(name, value)| player.scope.save(&name, value));
         last = if done.answers.is_empty() { last } else { done.answers };
     }

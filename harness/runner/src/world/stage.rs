@@ -147,6 +147,7 @@ impl Stage {
         self.front.lift_faults();
         self.front.quiesce().await;
         self.world.lift_faults().await?;
+        self.world.refill_books()?;
         Ok(Some(Hold { report, ended: played.ended, at_report: played.at_report.clone() }))
     }
 

@@ -119,6 +119,12 @@ impl World {
         Ok(())
     }
 
+    /// Gives every book its usual depth again.
+    pub(super) fn refill_books(&self) -> Result<(), HarnessError> {
+        let Some(exchange) = self.providers.opened_exchange() else { return Ok(()) };
+        Ok(PERPS.iter().try_for_each(|perp| exchange.script(perp.coin, Change::Depth(Depth::default())))?)
+    }
+
     /// `None` in a case that has no account there.
     pub(super) fn venue_now(&self) -> Option<Venue> {
         let (known, exchange, account) = (self.venue.lock().clone()?, self.providers.exchange(), self.wallet.address());

@@ -18,8 +18,8 @@ use crate::{
 
 /// After this a signed action can no longer land.
 const ACTION_LIFE: Duration = Duration::from_secs(10);
-const ATTEMPTS_MAX: usize = 3;
-const PAUSE_MIN: Duration = Duration::from_secs(1);
+pub(super) const ATTEMPTS_MAX: usize = 3;
+pub(super) const PAUSE_MIN: Duration = Duration::from_secs(1);
 
 impl Intent<'_, Order> {
     /// A rejection and a partial fill are results, and are never tried again.

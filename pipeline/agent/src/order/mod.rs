@@ -8,6 +8,7 @@ use haltproof_primitives::{Order, Outcome};
 use haltproof_rules::perps::{check_filled, check_protected};
 use haltproof_venues::hyperliquid::{self as venue, Decimal, Hyperliquid, Market, OrderType, TimeInForce, Trigger};
 
+use self::dispatch::{ATTEMPTS_MAX, PAUSE_MIN};
 use crate::{
     intent::Intent,
     journal::Leg,
@@ -56,8 +57,8 @@ impl Intent<'_, Order> {
             Err(_) => false,
         };
         let Err(refusal) = self.gate(check_protected(stands)) else { return Ok(None) };
-        let (mut cause, closed) = (Cause::from(refusal), self.place(Leg::Unwind, size).await);
-        if closed.is_ok_and(|closed| closed.filled >= size) {
+        let mut cause = Cause::from(refusal);
+        if self.unwind(size).await {
             cause.message += ", so the position was closed";
             return Ok(Some(cause));
         }
@@ -65,7 +66,23 @@ impl Intent<'_, Order> {
         Err(Stop::Held(cause))
     }
 
-    /// The order for a leg. `size` is what the entry has filled.
+    /// Whether all of it was closed. Each start of the agent tries a few times more than the last one did.
+    async fn unwind(&mut self, mut left: Decimal) -> bool {
+        let tried = (0..).take_while(|&round| self.last_sent(Leg::Unwind(round)).is_some()).count();
+        for round in 0..tried + ATTEMPTS_MAX {
+            if round > tried {
+                self.sleep_until(self.now() + PAUSE_MIN).await;
+            }
+            let Ok(closed) = self.place(Leg::Unwind(round), left).await else { break };
+            left = left - closed.filled;
+            if !left.is_positive() {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The order for a leg. `size` is what a stop or an unwind must cover.
     async fn word(&self, leg: Leg, size: Decimal) -> Result<venue::Order, Stop> {
         if leg == Leg::Entry {
             return self.authorised_entry().await;
