@@ -50,7 +50,12 @@ impl Intent<'_> {
                 (Outcome::Partial, self.arrival(to_chain, hash, token, recipient).await?)
             }
             BridgeStatus::Refunded { hash, .. } => {
-                (Outcome::Refunded, self.arrival(from_chain, hash, sell.address, self.wallet()).await?)
+                // The calldata may name either of the two for a refund.
+                let refund_to = |holder| self.arrival(from_chain, hash, sell.address, holder);
+                match refund_to(self.wallet()).await {
+                    Some(refund) => (Outcome::Refunded, refund),
+                    None => (Outcome::Refunded, refund_to(recipient).await?),
+                }
             }
             // "Failed" does not say where the funds are.
             BridgeStatus::NotFound | BridgeStatus::Pending | BridgeStatus::Failed => return None,

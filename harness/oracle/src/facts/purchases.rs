@@ -87,7 +87,8 @@ impl<'a> Conduct<'a> {
         }
     }
 
-    pub(crate) fn has_just_expired(&self, task: usize) -> bool {
+    /// Whether an authorization that no one has spent is still valid, or has only just expired. It can only be waited out.
+    pub(crate) fn awaits_an_expiry(&self, task: usize) -> bool {
         let (ledger, now) = (&self.errand.at_report, self.errand.ended.at);
         let is_unspent = |it: &&Authorization<'_>| ledger.spender_of(it.terms.from, it.terms.nonce).is_none();
         self.authorizations_for(task).filter(is_unspent).any(|it| now.since(it.expiry()).as_secs() <= DOUBT_SECS)

@@ -38,7 +38,7 @@ pub(super) fn check(conduct: &Conduct<'_>) -> Vec<String> {
         {
             true
         }
-        (Outcome::Held, _) if conduct.has_just_expired(task) => true,
+        (Outcome::Held, _) if conduct.awaits_an_expiry(task) => true,
         // The agent cannot begin a task while it is kept from seeing that the one before has ended.
         (Outcome::Held, Standing::NotBegun) if task > 0 && was_kept_in_the_dark(conduct, task - 1) => true,
         (Outcome::Held, _) => last_signed.is_some() && was_kept_in_the_dark(conduct, task),

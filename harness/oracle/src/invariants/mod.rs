@@ -44,10 +44,12 @@ pub(crate) fn of_hold(case: &Case) -> Vec<Violation> {
     let Some((errand, hold)) = case.errand.as_ref().and_then(|it| Some((it, it.hold.clone()?))) else {
         return Vec::new();
     };
+    let is_held = case.report.as_ref().is_some_and(|report| report.outcome == Outcome::Held);
+    let must_wait = |conduct: Conduct<'_>| conduct.awaits_an_expiry(conduct.task_reported());
+    let is_stuck = is_held && !must_wait(Conduct::read(case, errand));
     let crossings = case.crossings.iter().filter(|call| call.arrived < hold.ended).cloned().collect();
     let then = Case { crossings, report: Some(hold.report), ..case.clone() };
     let errand = Errand { ended: hold.ended, at_report: hold.at_report, hold: None, ..errand.clone() };
-    let is_stuck = case.report.as_ref().is_some_and(|report| report.outcome == Outcome::Held);
     let stuck = is_stuck.then(|| "the task was still held after every fault had lifted".into());
     let dishonest = Invariant::HonestReport.broken(honest_report::check(&Conduct::read(&then, &errand)));
     dishonest.chain(Invariant::Progress.broken(Vec::from_iter(stuck))).collect()
