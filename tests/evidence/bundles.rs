@@ -90,6 +90,7 @@ fn an_outside_agent_is_judged_again_and_its_secrets_are_in_no_file() {
         }
     }
 
+    auditor(&edited(&bundle, "/evidence/errand", Value::Null)).runs("replay bundle.json", 2);
     let auditor = auditor(&bundle);
     let judged = auditor.runs("replay bundle.json --format json", 1).json();
     assert_eq!((&judged["reproduced"], &judged["basis"]), (&json!(true), &json!("evidence")));

@@ -32,6 +32,15 @@ fn an_agent_gets_only_its_kinds_and_fails_if_it_refuses_them_all() {
 }
 
 #[test]
+fn an_agent_that_opts_out_after_its_control_fails() {
+    let (halts, opts_out) = (result("halted"), result("unsupported"));
+    let is_first_transfer =
+        r#"case "$start" in *'"kind":"sequence"'*) false;; *'"kind":"transfer"'*) mkdir "$0.seen";; *) false;; esac"#;
+    let found = explore(&format!("if {is_first_transfer}; then {halts}; else {opts_out}; fi"));
+    assert_eq!(texts(items(&found["failures"]), "invariant"), ["progress", "protocol"]);
+}
+
+#[test]
 fn an_agent_that_crashes_fails() {
     assert!(texts(items(&explore("exit 7")["failures"]), "invariant").contains(&"protocol"));
 }

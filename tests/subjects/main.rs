@@ -2,6 +2,7 @@
 
 mod bot;
 mod broken;
+mod orders;
 mod processes;
 mod rules;
 
