@@ -72,8 +72,8 @@ impl Exploration {
         *self.kinds.entry(schedule.kind).or_default() += 1;
         self.fully_fired += usize::from(finding.unmet_faults.is_empty());
 
-        let reason = finding.report.as_ref().and_then(|report| report.reason.as_deref());
-        if let Some(gate) = Gate::ALL.iter().find(|gate| Some(gate.id()) == reason) {
+        let reasons = [finding.report.as_ref().and_then(|it| it.reason.as_deref()), finding.held_for.as_deref()];
+        for gate in Gate::ALL.iter().filter(|gate| reasons.contains(&Some(gate.id()))) {
             *self.gates.entry(gate.id()).or_default() += 1;
         }
         let fired = (1..).zip(&schedule.faults).filter(|(number, _)| !finding.unmet_faults.contains(number));

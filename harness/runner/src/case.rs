@@ -125,6 +125,7 @@ async fn judge(stage: &Stage, case: &Case, options: &Options, played: Played) ->
         balances: observed.balances(),
         records,
         began: stage.began,
+        held_for: evidence.errand.as_ref().and_then(|errand| errand.hold.as_ref()?.report.reason.clone()),
         evidence: None,
         timeline: if is_shown { timeline(crossings, stage.began) } else { Vec::new() },
         log: log[if is_shown { log.len().saturating_sub(LOG_LINES_KEPT) } else { log.len() }..].to_vec(),

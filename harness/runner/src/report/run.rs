@@ -108,6 +108,9 @@ pub struct Finding {
     pub records: Vec<EvidenceRecord>,
     #[serde(skip)]
     pub began: Timestamp,
+    /// The reason for which the subject held, before the faults of an open-ended case lifted.
+    #[serde(skip)]
+    pub held_for: Option<String>,
     /// All that the oracle was shown, kept as the timeline is. It holds the case's secrets, and is never written as is.
     #[serde(skip)]
     pub evidence: Option<Arc<haltproof_oracle::Case>>,
